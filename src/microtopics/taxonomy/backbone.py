@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TypeVar
 
+from microtopics.core.shipped import data_rows
 from microtopics.taxonomy import synonyms
 from microtopics.taxonomy.names import GENUS, RANKS, fold, spellings
 
@@ -22,7 +23,7 @@ def taxa() -> dict[str, dict[int, Path]]:
     found: dict[str, dict[int, Path]] = {}
     by_name: dict[tuple[int, str], Path] = {}
     last: list[Path] = [()] * len(RANKS)
-    for letter, above, name, *keys in synonyms.data_rows("backbone.tsv"):
+    for letter, above, name, *keys in data_rows(__file__, "backbone.tsv"):
         rank = ranks[letter]
         parent = last[ranks[above]] if above else ()
         last[rank] = by_name[rank, name] = path = parent + ("",) * (rank - len(parent)) + (name,)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from microtopics.core.errors import InputError
 from microtopics.core.files import PathLike
+from microtopics.core.shipped import data_rows
 from microtopics.taxonomy.names import RANKS, fold, without_candidatus
 
 _NAME_CLASSES = {"scientific name", "synonym", "equivalent name", "genbank synonym"}
@@ -16,17 +17,11 @@ _NAME_CLASSES = {"scientific name", "synonym", "equivalent name", "genbank synon
 _from_ncbi: ContextVar[Mapping[str, tuple[str, ...]] | None] = ContextVar("ncbi", default=None)
 
 
-def data_rows(file: str) -> Iterator[list[str]]:
-    """The fields of each line in one of this package's tables."""
-    lines = Path(__file__).with_name(file).read_text(encoding="utf-8").splitlines()
-    return (line.split("\t") for line in lines if not line.startswith("#"))
-
-
 @cache
 def built_in() -> dict[str, dict[int, str]]:
     """For each folded name, its accepted name at each rank where it has one."""
     accepted: dict[str, dict[int, str]] = {}
-    for rank, name, others in data_rows("synonyms.tsv"):
+    for rank, name, others in data_rows(__file__, "synonyms.tsv"):
         for other in (name, *others.split(", ")):
             accepted.setdefault(fold(other), {})[RANKS.index(rank)] = name
     return accepted
