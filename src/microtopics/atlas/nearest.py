@@ -45,20 +45,28 @@ class NeighbourIndex:
     def of(cls, shares: np.ndarray) -> "NeighbourIndex":
         """Index an atlas's samples × topics."""
         n_samples, n_topics = shares.shape
-        first = shares.argmax(axis=1)
-        second = np.where(np.arange(n_topics) == first[:, None], 0, shares).argmax(axis=1)
+        # Here and below, a little at a time stays in the cache, and needs no copy of the whole.
+        parts = np.split(shares, range(16 * _BLOCK, n_samples, 16 * _BLOCK))
+        first, second = np.hstack([_two_largest(part) for part in parts])
         rows = np.lexsort((shares[np.arange(n_samples), second], second, first))
-        roots = np.zeros((-(-n_samples // _BLOCK), _BLOCK, n_topics), np.float32)
-        np.sqrt(shares[rows], out=roots.reshape(-1, n_topics)[:n_samples])
-        ceilings = np.ascontiguousarray(roots.max(axis=1).T)
-        return cls(np.ascontiguousarray(roots.transpose(0, 2, 1)), ceilings, rows)
+        blocks = np.split(rows, range(_BLOCK, n_samples, _BLOCK))
+        roots = np.zeros((len(blocks), n_topics, _BLOCK), np.float32)
+        ceilings = np.empty((n_topics, len(blocks)), np.float32)
+        for number, members in enumerate(blocks):
+            block = np.sqrt(shares[members])
+            roots[number, :, : len(members)], ceilings[:, number] = block.T, block.max(axis=0)
+        return cls(roots, ceilings, rows)
 
     def nearest(self, shares: np.ndarray, count: int = 5) -> Nearest:
         """The `count` nearest atlas samples of each row of `shares`."""
         size = max(_PAIRS_A_CALL // len(self.rows), 1)
-        queries = np.split(np.sqrt(shares, dtype=np.float32), range(size, len(shares), size))
+        roots = np.sqrt(np.nan_to_num(shares), dtype=np.float32)
+        # Like queries look into the same blocks, which are then still in the cache.
+        order = np.argsort(roots.argmax(axis=1))
+        queries = np.split(roots[order], range(size, len(shares), size))
         found = thread_map(partial(self._search, min(count, len(self.rows))), queries)
-        places, overlaps = map(np.concatenate, zip(*found, strict=True))
+        back = np.argsort(order)
+        places, overlaps = (np.concatenate(part)[back] for part in zip(*found, strict=True))
         missing = places < 0
         distances = np.sqrt(np.maximum(1 - overlaps.astype(np.float64), 0))
         return Nearest(
@@ -68,9 +76,14 @@ class NeighbourIndex:
     def _search(self, count: int, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         places = np.full((len(queries), count), -1)
         overlaps = np.full(places.shape, -1, np.float32)
-        queries = np.ascontiguousarray(queries)
         _search(queries, self.roots, self.ceilings, len(self.rows), places, overlaps)
         return places, overlaps
+
+
+def _two_largest(shares: np.ndarray) -> np.ndarray:
+    first, rest = shares.argmax(axis=1), shares.copy()
+    rest[np.arange(len(rest)), first] = 0
+    return np.array([first, rest.argmax(axis=1)])
 
 
 @vector_kernel
@@ -86,16 +99,17 @@ def _search(
     bounds, sums = np.empty(n_blocks, np.float32), np.empty(size, np.float32)
     for row in range(len(queries)):
         query, best, where = queries[row], overlaps[row], places[row]
-        if not query.sum() > 0:
+        topics = np.flatnonzero(query)
+        if not len(topics):
             continue
-        _combine(query, ceilings, bounds)
+        _combine(query, topics, ceilings, bounds)
         # Starting at the most promising block raises the bar at once.
         start = bounds.argmax()
         for turn in range(n_blocks):
             block = (start + turn) % n_blocks
             if bounds[block] <= best[-1]:
                 continue
-            _combine(query, roots[block], sums)
+            _combine(query, topics, roots[block], sums)
             for member in range(min(size, n_samples - block * size)):
                 rank = len(best) - 1
                 if sums[member] > best[rank]:
@@ -106,10 +120,9 @@ def _search(
 
 
 @vector_kernel
-def _combine(weights: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+def _combine(weights: np.ndarray, used: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     out[:] = 0
-    for k in range(len(weights)):
+    for k in used:
         weight = weights[k]
-        if weight > 0:
-            for j in range(len(out)):
-                out[j] += weight * rows[k, j]
+        for j in range(len(out)):
+            out[j] += weight * rows[k, j]
