@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.harness import show
 from benchmarks.studies import FOLDS, GROUPS, capped, folds
 from microtopics import workers
+from microtopics.atlas.ecology import sketches_of
 from microtopics.atlas.training import TrainingSet, study_weights
 from microtopics.core.progress import quiet
 from microtopics.tables.taxa import Taxa
@@ -41,7 +42,10 @@ def rows(n_topics: int) -> Iterator[dict]:
         taxa = Taxa.reconciled(table.take(fold != held))
         matched = taxa.match(table)
         train, test = (matched.trainable & side for side in (fold != held, fold == held))
-        topics = TrainingSet.of(matched.counts, about, train).fit(taxa, Settings(n_topics))
+        sketches = sketches_of(taxa, set(about["environment"][train]))
+        topics = TrainingSet.of(matched.counts, about, train).fit(
+            taxa, Settings(n_topics), sketches
+        )
         shares = topics.shares(matched.counts)
         train, test = train & (group != ""), test & (group != "")
         called[test] = read_topics(shares[train], about[train], shares[test])

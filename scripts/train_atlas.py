@@ -14,7 +14,7 @@ OPTIONS = {
     "label": "environment",
     "study": "study",
     "subject": "split",
-    "n_topics": 80,
+    "n_topics": 200,
     "keep_counts": False,
 }
 

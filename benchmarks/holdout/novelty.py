@@ -11,9 +11,10 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.harness import show
 from benchmarks.holdout.fold import Fold, Rows
 from benchmarks.studies import GROUPS, capped
-from microtopics.atlas.clades import Clades
-from microtopics.atlas.environment import train_network
-from microtopics.atlas.novelty import Prototypes, strangeness
+from microtopics.atlas.ecology import sketches_of
+from microtopics.atlas.environment import Caller
+from microtopics.atlas.novelty import Prototypes
+from microtopics.atlas.readouts import clades_of
 from microtopics.atlas.references import References
 from microtopics.tables.table import Table
 from microtopics.topics.problem import scale_rows
@@ -55,7 +56,10 @@ def novelty(every: list[Fold]) -> None:
 
 
 def left_out(every: list[Fold]) -> None:
-    """Retrain the call and the prototypes of the first fold without each group in turn."""
+    """Retrain the call and the prototypes of the first fold without each group in turn.
+
+    Its sketches go too. The table of habitats stays whole.
+    """
     fold, rng = every[0], np.random.default_rng(0)
     taxa, tested = fold.atlas.topics.taxa, fold.test.metadata["group"].to_numpy()
     table = atlas_table()
@@ -68,18 +72,20 @@ def left_out(every: list[Fold]) -> None:
             absent = (about["environment"].map(GROUPS) == group).to_numpy()
             rows = trained & ~absent
             labels = about["environment"][rows], about["split"][rows], table.reads[rows]
-            references = References.of(matched.counts[rows], *labels, rng)
-            clades = Clades.of(taxa, references.weights() @ references.shares.sqrt())
+            sketches = sketches_of(taxa, set(labels[0]))
+            references = References.of(matched.counts[rows], *labels, rng, sketches)
+            clades = clades_of(taxa, references)
             known = clades.features(clades.file(references.shares))
             counts = fold.counts(fold.test)[tested != group], matched.counts[absent]
             asked = clades.features(clades.file(scale_rows(sparse.vstack(counts, "csr"))))
-            logits = train_network(references, clades, [0])(asked)
-            prototypes = Prototypes.of(known, references, rng)[0]
-            likeness = prototypes.likeness(asked, logits.argmax(axis=1)).nearest
+            caller = Caller.fit(references, clades, [0])
+            logits = caller.logits(asked)
+            prototypes = Prototypes.of(known.amounts, references, rng)[0]
+            likeness = prototypes.likeness(asked.amounts, logits.argmax(axis=1)).nearest
             is_new = np.arange(len(logits)) >= counts[0].shape[0]
             yield {
                 "Left out": group,
-                "AUROC": roc_auc_score(is_new, strangeness(logits, likeness)),
+                "AUROC": roc_auc_score(is_new, caller.strangeness(asked, logits, likeness)),
                 "AUROC of the top logit": roc_auc_score(is_new, -logits[:, :-1].max(axis=1)),
             }
 

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from microtopics.atlas import clades as clades_module
 from microtopics.atlas import unmixing
+from microtopics.atlas.calibration import Calibration
 from microtopics.atlas.clades import Clades
-from microtopics.atlas.environment import Calibration
 from microtopics.atlas.imitation import Batch, batches
 from microtopics.atlas.network import softmax
 from microtopics.atlas.references import DEPTHS, References
@@ -44,7 +44,7 @@ def test_features_are_fourth_roots_of_whole_clades(shares):
     np.testing.assert_allclose(totals[:12, clades.of_taxon[2]], shares[:, :3].sum(axis=1), 1e-6)
     expected = np.maximum(totals**0.25 - 0.1, 0)
     expected[:, 0] = 0
-    np.testing.assert_allclose(clades.features(filed).toarray(), expected, atol=1e-6)
+    np.testing.assert_allclose(clades.features(filed).amounts.toarray(), expected, atol=1e-6)
 
 
 def test_a_rare_taxon_is_filed_under_its_ancestor(monkeypatch):

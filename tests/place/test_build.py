@@ -117,12 +117,35 @@ def test_each_label_of_the_built_in_atlas_needs_all_its_words():
     assert gut and skin and not gut & skin
 
 
+def test_a_topic_is_named_by_the_words_of_its_samples(run):
+    words = np.where(run.metadata["source"] == "soil", "earth ground", "water")
+    about = run.metadata.assign(words=words)
+    atlas = mt.Atlas.fit(replace(run, metadata=about), text="words", n_topics=7)
+    trained = run.reads >= 1000
+    shares, in_soil = atlas.shares[trained], words[trained] != "water"
+    expected = shares[in_soil].sum(axis=0) / shares.sum(axis=0) / 2
+    earth = atlas.topics.shown_words[:, atlas.topics.words.index("earth")]
+    np.testing.assert_allclose(earth, expected, atol=1e-3)
+    assert atlas.topics.names[earth.argmax()].startswith("earth, ground")
+
+
 def test_an_atlas_of_the_first_format_still_gives_its_answers(run):
     saved = mt.load(Path(__file__).parents[1] / "models" / "atlas-v1.h5")
     placed = saved.place(run.take(run.index.isin(saved.samples.index)))
     assert placed.samples["environment"].tolist() == saved.samples["environment"].tolist()
     np.testing.assert_allclose(placed.topics, saved.shares, atol=1e-3)
     np.testing.assert_allclose(placed.samples[["x", "y"]], saved.samples[["x", "y"]], atol=0.1)
+    odd = pd.DataFrame({"Bacteroides": [600], "Blautia": 200, "Prevotella": 900})
+    found = saved.place(odd.assign(Streptococcus=300)).samples.iloc[0]
+    assert (found["environment"], found["confidence"]) == ("mouth", pytest.approx(0.79465, 1e-4))
+
+
+def test_an_atlas_of_the_second_format_still_gives_its_answers():
+    saved = mt.load(Path(__file__).parents[1] / "models" / "atlas-v2.h5")
+    odd = pd.DataFrame({"Bacteroides": [600], "Blautia": 200, "Prevotella": 900})
+    found = saved.place(odd.assign(Streptococcus=300)).samples.iloc[0]
+    assert found["environment"] == "human gut"
+    assert found[["confidence", "novelty"]].tolist() == pytest.approx([0.911, 0.739], abs=1e-3)
 
 
 def test_the_command_compares_a_range_of_k(command, example, tmp_path):

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from microtopics.atlas import relations
 from microtopics.atlas.map import Map
-from microtopics.atlas.nearest import NeighbourIndex
+from microtopics.atlas.nearest import Nearest, NeighbourIndex
 from microtopics.atlas.placement import Placement, place
 from microtopics.atlas.readouts import Readouts
 from microtopics.atlas.themes import Themes
@@ -134,6 +134,11 @@ class Atlas:
     def neighbours(self) -> NeighbourIndex:
         """The index that finds the atlas's samples nearest to others."""
         return NeighbourIndex.of(self.shares)
+
+    def nearest(self, shares: np.ndarray) -> Nearest:
+        """The atlas's samples nearest to each row of topic shares."""
+        # Most shares are too small to have been stored, and the search skips zeros.
+        return self.neighbours.nearest(np.where(shares * _STEPS > 0.5, shares, 0))
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Atlas":

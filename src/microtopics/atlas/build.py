@@ -10,6 +10,7 @@ from scipy import sparse
 
 from microtopics.atlas import relations
 from microtopics.atlas.atlas import Atlas, pack_shares
+from microtopics.atlas.ecology import Sketches, sketches_of
 from microtopics.atlas.labels import UNKNOWN, check_labels
 from microtopics.atlas.map import Map
 from microtopics.atlas.readouts import Readouts
@@ -28,7 +29,8 @@ from microtopics.topics.topics import Topics
 # Beyond this many samples, their amounts would make the file slow to open.
 MOST_WITH_COUNTS = 100_000
 
-_USUAL_TOPICS = 80
+# Unless a number is asked for, samples × topics are kept near this, to bound the memory.
+_USUAL_SHARES = 40_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,7 @@ def build_atlas(
     n_topics: int | Sequence[int] | None = None,
     effort: int = 1,
     min_reads: int = MIN_READS,
+    sketches: bool = True,
     keep_counts: bool = True,
     seed: int = 0,
 ) -> Build:
@@ -101,11 +104,14 @@ def build_atlas(
     subject
         A column whose samples are left out together, in place of `study`.
     n_topics
-        By default 0.8 √samples, at most 80. Given several, held-out perplexity chooses.
+        By default up to 200, by the samples. Given several, held-out perplexity chooses.
     effort
         More starts and split-and-merge moves, for a better fit.
     min_reads
         Samples with fewer reads are put on the map, but not learned from.
+    sketches
+        If ten labels or more are spelt as the built-in atlas's, also learn from model-written
+        sketches of their typical communities.
     keep_counts
         Store each sample's amounts, so that the web map and searches use observed taxa.
     """
@@ -123,10 +129,15 @@ def build_atlas(
         training = TrainingSet.of(matched.counts, about, drawn & training_rows(matched, ks[-1]))
         if texts and not training.vocabulary:
             warn("The atlas has no words: all in the text are too rare, too common or not words.")
-        topics, curve = _fit_topics(training, taxa, ks, effort, seed)
+        typical = (
+            _sketches(taxa, about["environment"][drawn & matched.usable]) if sketches else None
+        )
+        topics, curve = _fit_topics(training, taxa, typical, ks, effort, seed)
         samples, shares = topics.explain(matched)
-        step("Drawing the map")
         values = shares.to_numpy(np.float32)
+        if topics.words:
+            topics = training.with_usual_words(topics, values[training.rows])
+        step("Drawing the map")
         chart = Map.fit(values[training.rows], training.weights, seed=seed)
         x, y = chart(values).T
         places = about[["study", "environment"]].assign(x=x, y=y)
@@ -137,7 +148,7 @@ def build_atlas(
             map=chart,
             divergences=relations.divergences(topics),
             themes=Themes.fit(values[training.rows], training.words, training.weights, seed=seed),
-            readouts=_fit_readouts(matched, taxa, about, drawn, seed),
+            readouts=_fit_readouts(matched, taxa, typical, about, drawn, seed),
             counts=_counts_to_keep(matched) if keep_counts else None,
             training={
                 "text": texts,
@@ -145,6 +156,7 @@ def build_atlas(
                 "study": study,
                 "subject": subject,
                 "min_reads": min_reads,
+                "sketches": typical is not None,
             },
         )
     return Build(atlas, matched, samples.join(places), shares, curve)
@@ -191,22 +203,43 @@ def _check_labels(environments: pd.Series, label: str) -> None:
 
 def _candidates(n_topics: int | Sequence[int] | None, n_samples: int, n_labels: int) -> list[int]:
     if n_topics is None:
-        wanted = max(round(0.8 * np.sqrt(n_samples)), min(n_labels, n_samples // 2), 2)
-        return [min(wanted, _USUAL_TOPICS)]
+        by_size = max(round(0.8 * np.sqrt(n_samples)), n_samples // 125)
+        wanted = max(by_size, min(n_labels, n_samples // 2, 80), 2)
+        return [min(wanted, int(np.clip(_USUAL_SHARES // max(n_samples, 1), 80, 200)))]
     return sorted(np.ravel(n_topics).tolist())
 
 
+def _sketches(taxa: Taxa, environments: pd.Series) -> Sketches | None:
+    found = sketches_of(taxa, set(environments))
+    if found is not None:
+        note(
+            f"{len(set(found.labels))} labels are the built-in atlas's, so model-written sketches "
+            "of their typical communities are learned from too. --no-sketches leaves them out."
+        )
+    return found
+
+
 def _fit_topics(
-    training: TrainingSet, taxa: Taxa, ks: list[int], effort: int, seed: int
+    training: TrainingSet,
+    taxa: Taxa,
+    sketches: Sketches | None,
+    ks: list[int],
+    effort: int,
+    seed: int,
 ) -> tuple[Topics, pd.DataFrame | None]:
     curve = training.curve(ks, seed) if len(ks) > 1 else None
     k = ks[0] if curve is None else enough_topics(curve["perplexity"])
     step(f"Fitting {k} topics to {len(training.rows):,} samples")
-    return training.fit(taxa, Settings(n_topics=k, effort=effort, seed=seed)), curve
+    return training.fit(taxa, Settings(n_topics=k, effort=effort, seed=seed), sketches), curve
 
 
 def _fit_readouts(
-    matched: Matched, taxa: Taxa, about: pd.DataFrame, drawn: np.ndarray, seed: int
+    matched: Matched,
+    taxa: Taxa,
+    sketches: Sketches | None,
+    about: pd.DataFrame,
+    drawn: np.ndarray,
+    seed: int,
 ) -> Readouts:
     rows, labelled = drawn & matched.usable, (about["environment"] != "").to_numpy()
     if labelled.any():
@@ -215,7 +248,9 @@ def _fit_readouts(
     labels, groups = (about[name].to_numpy()[rows] for name in ("environment", "group"))
     reads = matched.samples["reads"].to_numpy(float)[rows]
     known = groups if any(groups) else None
-    return Readouts.fit(matched.counts[rows], taxa, labels, known, reads, seed=seed)
+    return Readouts.fit(
+        matched.counts[rows], taxa, labels, known, reads, sketches=sketches, seed=seed
+    )
 
 
 def _counts_to_keep(matched: Matched) -> sparse.csr_array | None:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from microtopics.atlas.clades import Clades
+from microtopics.atlas.environment import Caller
 from microtopics.atlas.labels import is_sink
-from microtopics.atlas.network import Network
 from microtopics.atlas.novelty import Likeness, Prototypes
 from microtopics.atlas.references import DEPTHS, References
 from microtopics.atlas.tracking import Profiles
@@ -19,7 +19,7 @@ _MOST_BESIDE = 100
 
 @dataclass(frozen=True, eq=False)
 class LeftOut:
-    """Out-of-fold results; `logits` and `likeness` are `DEPTHS` × samples.
+    """Out-of-fold results; `logits`, `likeness` and `strangeness` are `DEPTHS` × samples.
 
     `fair` marks the samples to calibrate on.
     """
@@ -28,34 +28,38 @@ class LeftOut:
     fair: np.ndarray
     logits: np.ndarray
     likeness: Likeness
+    strangeness: np.ndarray
 
     @classmethod
     def of(
         cls,
         references: References,
         folds: np.ndarray,
-        networks: list[Network],
+        callers: list[Caller],
         clades: Clades,
         prototypes: Prototypes,
         prototype_groups: np.ndarray,
         rng: np.random.Generator,
     ) -> "LeftOut":
-        """Show each fold's samples, thinned to each depth, to the network trained without them."""
+        """Show each fold's samples, thinned to each depth, to the caller trained without them."""
         rows = references.to_check(rng)
         checked, hidden = references.take(rows), references.groups[rows, None] == prototype_groups
         # With its only group hidden, a label would have nothing to be like.
         hidden &= references.n_groups[checked.labels, None] > 1
         logits = np.zeros((len(DEPTHS), len(rows), len(references.names) + 1), np.float32)
-        likeness = []
+        nearest, own, strangeness = np.zeros((3, len(DEPTHS), len(rows)))
         for level, depth in enumerate(DEPTHS):
             features = clades.features(clades.file(checked.thinned(depth, rng)))
-            for fold, network in enumerate(networks):
-                logits[level, folds[rows] == fold] = network(features[folds[rows] == fold])
-            calls = logits[level, :, :-1].argmax(axis=1)
-            nearest = prototypes.likeness(features, calls, hidden).nearest
-            likeness.append((nearest, prototypes.likeness(features, checked.labels, hidden).own))
+            nearest[level], own[level] = prototypes.likeness(
+                features.amounts, checked.labels, hidden
+            )
+            for fold, caller in enumerate(callers):
+                at = level, folds[rows] == fold
+                part = features.take(at[1])
+                logits[at] = caller.logits(part)
+                strangeness[at] = caller.strangeness(part, logits[at], nearest[at])
         fair = _fair(references, folds)[checked.labels]
-        return cls(checked.labels, fair, logits, Likeness(*np.swapaxes(likeness, 0, 1)))
+        return cls(checked.labels, fair, logits, Likeness(nearest, own), strangeness)
 
 
 def _fair(references: References, folds: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Which environment a sample is from, and how sure that is."""
+"""Which environment a sample is from, and how strange it is there."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,35 +6,104 @@ from itertools import islice
 
 import numpy as np
 
-from microtopics.atlas.clades import Clades
+from microtopics.atlas.clades import Clades, Features
 from microtopics.atlas.imitation import batches
+from microtopics.atlas.labels import same_habitat
 from microtopics.atlas.network import Adam, Network, softmax
-from microtopics.atlas.references import References, at_depth
+from microtopics.atlas.niches import Niches
+from microtopics.atlas.references import References
 from microtopics.core.container import Tree
 
 # Members that see more or fewer clades make different mistakes.
-_WIDTHS = (1500, 600, 1200, 900)
+_WIDTHS = (1500, 500, 1000, 300)
 _HIDDEN = 160
-_SMOOTHING = 0.05
+_MOST_STEPS = 800
+_SMOOTHING = 0.02
+_DOUBT_WEIGHT = 0.25
+_SHARPNESS = 3
+# Shuffled names can still have sensible habitats, so the odds of nonsense are multiplied by this.
+_CAUTION = 6
 
 
-def train_network(references: References, clades: Clades, seed: list[int]) -> Network:
-    """From features to a logit for each label, and a last one for nonsense."""
+@dataclass(frozen=True, eq=False)
+class Caller:
+    """The `network` gives a logit for each of the labels `names`, and a last one for nonsense.
+
+    Among the kinds of gut, and of soil, its odds are raised to the power `sharpness`. The likeliest
+    kind's probability is then near both its own chance of being right and that of its habitat.
+    """
+
+    names: tuple[str, ...]
+    network: Network
+    niches: Niches | None
+    sharpness: float
+
+    @classmethod
+    def fit(cls, references: References, clades: Clades, seed: list[int]) -> "Caller":
+        niches = Niches.fit(references, clades, seed)
+        return cls(references.names, _train(references, clades, seed), niches, _SHARPNESS)
+
+    def logits(self, features: Features) -> np.ndarray:
+        logits = self.network(features.inputs)
+        habitats = np.unique(same_habitat(self.names), axis=0)
+        for kinds in map(np.flatnonzero, habitats[habitats.sum(axis=1) > 1]):
+            own = logits[:, kinds]
+            sharp = self.sharpness * own
+            logits[:, kinds] = sharp + (_log_sum(own) - _log_sum(sharp))
+        return logits
+
+    def strangeness(
+        self, features: Features, logits: np.ndarray, likeness: np.ndarray
+    ) -> np.ndarray:
+        """A score that rises with the call's doubt, and falls with the `likeness` to the atlas.
+
+        With `niches`, it also rises with the distance from the environments that are called.
+        """
+        chances = softmax(logits.astype(float))
+        # Nonsense counts as complete doubt.
+        chances = chances[:, :-1] + chances[:, -1:] / len(self.names)
+        if self.niches is None:
+            doubt = -(chances * np.log(chances + 1e-300)).sum(axis=1) / np.log(logits.shape[1])
+        else:
+            wrong = 1 - (chances[:, None] * same_habitat(self.names)).sum(axis=2).max(axis=1)
+            distance = (chances * self.niches.distances(features)).sum(axis=1)
+            doubt = np.log(wrong + 1e-4) + 2 * np.log(distance + 1e-4)
+        return _DOUBT_WEIGHT * doubt - likeness
+
+    def to_tree(self) -> Tree:
+        niches = self.niches and self.niches.to_tree()
+        return {"network": self.network.to_tree(), "niches": niches, "sharpness": self.sharpness}
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> "Caller":
+        """Format 1 has neither niches nor sharpness."""
+        niches = Niches.from_tree(tree["niches"]) if tree.get("niches") else None
+        network = Network.from_tree(tree["network"])
+        return cls(tree["labels"], network, niches, tree.get("sharpness", 1))
+
+
+def _log_sum(logits: np.ndarray) -> np.ndarray:
+    return np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+
+def _train(references: References, clades: Clades, seed: list[int]) -> Network:
     rng = np.random.default_rng(seed)
-    stream = batches(references, references.weights(sinks=0.3), clades, rng, mixed=0.2)
+    stream = batches(references, references.weights(sinks=0.15), clades, rng, mixed=0.2)
     # Longer training only learns the studies by heart.
-    steps = int(np.clip(len(references) // 10, 80, 500))
+    steps = int(np.clip(len(references) // 10, 80, _MOST_STEPS))
     sizes = [_HIDDEN, len(references.names) + 1]
     members = []
     for width in _WIDTHS[: 1 + len(references) // 500]:
-        member = Network.random([min(width, clades.n_features), *sizes], rng)
-        member.weights[-1][:] *= 0.3
+        member = Network.random([clades.n_inputs(width), *sizes], rng).subdued()
         adam = Adam(member.parameters, steps, rate=0.01, decay=0.1)
         for batch in islice(stream, steps):
-            features = clades.features(batch.shares)[:, :width]
+            features = clades.features(batch.shares, width).inputs
             adam.step(member.gradients(features, partial(_slopes, batch.truth)))
         members.append(member)
-    return _mean_of(members).rounded()
+    network = _mean_of(members)
+    if clades.habitats.size:
+        network.biases[-1][-1] += np.log(_CAUTION)
+    return network.rounded()
 
 
 def _slopes(truth: np.ndarray, logits: np.ndarray) -> np.ndarray:
@@ -53,60 +122,3 @@ def _mean_of(members: list[Network]) -> Network:
             np.mean([one.biases[1] for one in members], axis=0),
         ),
     )
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """Turns logits into probabilities: they are multiplied by exp(offset + slope × likeness).
-
-    There is an offset and a slope for each of `DEPTHS`. Likeness is the sample's to the atlas.
-    """
-
-    offsets: np.ndarray
-    slopes: np.ndarray
-
-    @classmethod
-    def fit(
-        cls, logits: np.ndarray, likeness: np.ndarray, accepted: np.ndarray, weights: np.ndarray
-    ) -> "Calibration":
-        """Match confidence to how often left-out samples, counted by `weights`, are called right.
-
-        `logits` and `likeness` are `DEPTHS` × samples. `accepted` is samples × labels, and marks
-        the calls that would be right.
-        """
-        depths = zip(logits, likeness, strict=True)
-        fits = [_fit_scale(*depth, accepted, weights / weights.mean()) for depth in depths]
-        return cls(*np.transpose(fits))
-
-    def __call__(self, logits: np.ndarray, likeness: np.ndarray, reads: np.ndarray) -> np.ndarray:
-        """Samples × labels; rows sum to 1."""
-        scales = at_depth(self.offsets[:, None] + self.slopes[:, None] * likeness, reads)
-        return _probabilities(logits, scales)
-
-    def to_tree(self) -> Tree:
-        return {"offsets": self.offsets, "slopes": self.slopes}
-
-
-def _probabilities(logits: np.ndarray, log_scales: np.ndarray) -> np.ndarray:
-    """The chance that the sample is nonsense is spread evenly over the labels."""
-    nonsense = softmax(logits.astype(float))[:, -1:]
-    sensible = softmax(logits[:, :-1] * np.exp(log_scales)[:, None])
-    return (1 - nonsense) * sensible + nonsense / sensible.shape[1]
-
-
-def _fit_scale(
-    logits: np.ndarray, likeness: np.ndarray, accepted: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    from scipy.optimize import minimize
-
-    # As in Platt scaling, n right calls in a row are no proof of more than (n + 1) / (n + 2).
-    n = len(logits)
-    right = (n * accepted[np.arange(n), logits[:, :-1].argmax(axis=1)] + 1) / (n + 2)
-
-    def loss(line: np.ndarray) -> float:
-        confidence = _probabilities(logits, line[0] + line[1] * likeness).max(axis=1)
-        confidence = np.clip(confidence, 1e-9, 1 - 1e-9)
-        logs = right * np.log(confidence) + (1 - right) * np.log1p(-confidence)
-        return float(line @ line / 2 - weights @ logs)
-
-    return minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-5, 3), (0, 3)], tol=1e-6).x

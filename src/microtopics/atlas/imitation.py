@@ -1,12 +1,14 @@
 """Reference samples as other laboratories might have reported them, alone and mixed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from microtopics.atlas.clades import Clades
+from microtopics.atlas.ecology import Sketches
 from microtopics.atlas.network import cells
 from microtopics.atlas.references import References
 from microtopics.core.jit import kernel
@@ -14,6 +16,9 @@ from microtopics.core.jit import kernel
 BATCH = 256
 
 _NONSENSE = 0.05
+_SKETCHED_GROUPS = 20
+_COPIES = 4
+_LEAST_TAIL, _MOST_TAIL = 0.003, 0.3
 _FEWEST_READS, _MOST_READS = 300, 50_000
 # A laboratory's luck with each clade is read from a random place in these, to save drawing it.
 _PLACES = 1 << 14
@@ -48,6 +53,8 @@ def batches(
     mixed: float,
 ) -> Iterator[Batch]:
     """Endless batches, drawn by `weights`; the part `mixed` of the samples have several sources."""
+    if references.sketches is not None:
+        references, weights = _with_sketches(references, references.sketches, weights, rng)
     filed = clades.file(references.shares)
     starts, columns, shares = cells(filed)
     logs = np.log(shares)
@@ -83,6 +90,31 @@ def batches(
         counts /= np.repeat(whole.astype(np.float32), np.diff(bounds))
         mixtures = sparse.csr_array((counts, seen, bounds), (BATCH, len(clades)))
         yield Batch(mixtures, np.repeat(labels, np.diff(ends)), truth)
+
+
+def _with_sketches(
+    real: References, sketches: Sketches, weights: np.ndarray, rng: np.random.Generator
+) -> tuple[References, np.ndarray]:
+    """Add the sketches, which together count as `_SKETCHED_GROUPS` more groups of their label.
+
+    A sketch has no tail of rare taxa, so each copy of it borrows one from a real sample.
+    """
+    totals = np.bincount(real.labels, weights, len(real.names))
+    numbers = np.array([real.names.index(name) for name in sketches.labels])
+    rows = np.repeat(np.flatnonzero(totals[numbers]), _COPIES)
+    labels, donors = numbers[rows], np.empty_like(rows)
+    copies = np.bincount(labels, minlength=len(totals))
+    for label in np.flatnonzero(copies):
+        own = np.flatnonzero(real.labels == label)
+        donors[labels == label] = rng.choice(own, copies[label], p=weights[own] / totals[label])
+    tails = np.exp(rng.uniform(np.log(_LEAST_TAIL), np.log(_MOST_TAIL), len(rows)))
+    blends = sketches.shares[rows] + sparse.diags_array(tails) @ real.shares[donors]
+    both = real.take(np.append(np.arange(len(real)), donors))
+    part = (copies > 0) * _SKETCHED_GROUPS / (_SKETCHED_GROUPS + real.n_groups)
+    return (
+        replace(both, shares=sparse.vstack([real.shares, blends], "csr")),
+        np.append(weights * (1 - part)[real.labels], (part * totals)[labels] / copies[labels]),
+    )
 
 
 def _laboratories(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

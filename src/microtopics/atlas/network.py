@@ -31,6 +31,11 @@ class Network:
             tuple(np.zeros(n, np.float32) for n in sizes[1:]),
         )
 
+    def subdued(self) -> "Network":
+        """With smaller outer weights. Large first ones would stay as noise on rare inputs."""
+        first, *middle, last = self.weights
+        return Network((np.float32(0.1) * first, *middle, np.float32(0.3) * last), self.biases)
+
     @property
     def parameters(self) -> list[np.ndarray]:
         """The arrays that training changes in place."""

@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from microtopics.atlas.network import Network, softmax
+from microtopics.atlas.network import Network
 from microtopics.atlas.references import References, at_depth
 from microtopics.core.container import Tree
 
 MOST_PROTOTYPES = 512
 
 _LEVELS = np.linspace(0, 1, 41)
-# Over the built-in atlas, this gives the doubt about half the spread of the likeness.
-_DOUBT_WEIGHT = 0.25
 
 
 class Likeness(NamedTuple):
@@ -27,34 +25,34 @@ class Likeness(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Prototypes:
-    """The mean features of each study and label, as the unit-length weights of one `layer`."""
+    """The mean amounts of each study and label, as the unit-length weights of one `layer`."""
 
     layer: Network
     labels: np.ndarray
 
     @classmethod
     def of(
-        cls, features: sparse.csr_array, references: References, rng: np.random.Generator
+        cls, amounts: sparse.csr_array, references: References, rng: np.random.Generator
     ) -> tuple["Prototypes", np.ndarray]:
         """The prototypes of the references, and the group that each is made of."""
         members, firsts = references.members, references.firsts
         lots = pd.Series(rng.exponential(size=len(firsts)) / (members @ references.weights()))
         lots[lots.groupby(references.labels[firsts]).idxmin()] = 0  # No label goes without.
         kept = lots.nsmallest(MOST_PROTOTYPES).index
-        sums = (members[kept] @ features).toarray().T.copy()
+        sums = (members[kept] @ amounts).toarray().T.copy()
         sums /= np.maximum(np.linalg.norm(sums, axis=0), 1e-9)
         layer = Network((sums,), (np.zeros(len(kept)),)).rounded()
         return cls(layer, references.labels[firsts[kept]]), references.groups[firsts[kept]]
 
     def likeness(
-        self, features: sparse.csr_array, labels: np.ndarray, hidden: np.ndarray | None = None
+        self, amounts: sparse.csr_array, labels: np.ndarray, hidden: np.ndarray | None = None
     ) -> Likeness:
         """Compare samples with the prototypes, but for those that `hidden` marks for each."""
         squares = sparse.csr_array(
-            (features.data**2, features.indices, features.indptr), features.shape
+            (amounts.data**2, amounts.indices, amounts.indptr), amounts.shape
         )
         lengths = np.sqrt(squares.sum(axis=1))
-        cosines = self.layer(features) / np.maximum(lengths, 1e-9)[:, None]
+        cosines = self.layer(amounts) / np.maximum(lengths, 1e-9)[:, None]
         own = labels[:, None] == self.labels
         if hidden is not None:
             # A label with only hidden prototypes has nothing else to be compared with.
@@ -81,7 +79,7 @@ class Yardsticks:
     Attributes
     ----------
     strangeness
-        Depths × quantiles of a score that rises with doubt and falls with likeness.
+        Depths × quantiles of `Caller.strangeness`.
     own
         Labels × depths × quantiles of the likeness to the sample's own label.
     """
@@ -91,17 +89,16 @@ class Yardsticks:
 
     @classmethod
     def fit(
-        cls, logits: np.ndarray, likeness: Likeness, labels: np.ndarray, fair: np.ndarray
+        cls, strangeness: np.ndarray, own: np.ndarray, labels: np.ndarray, n_labels: int
     ) -> "Yardsticks":
-        """From `DEPTHS` × samples; novelty only from those whose label was `fair` to ask for."""
-        scores = np.array(list(map(strangeness, logits, likeness.nearest)))[:, fair]
-        members = [labels == label for label in range(logits.shape[-1] - 1)]
-        own = [likeness.own[:, rows] if rows.any() else likeness.own for rows in members]
-        return cls(_quantiles(scores), np.array(list(map(_quantiles, own))))
+        """From `DEPTHS` × samples. The `labels` are those of the samples in `own`."""
+        members = [labels == label for label in range(n_labels)]
+        by_label = [own[:, rows] if rows.any() else own for rows in members]
+        return cls(_quantiles(strangeness), np.array(list(map(_quantiles, by_label))))
 
-    def novelty(self, logits: np.ndarray, likeness: Likeness, reads: np.ndarray) -> np.ndarray:
+    def novelty(self, strangeness: np.ndarray, reads: np.ndarray) -> np.ndarray:
         """The share of left-out samples of like depth that are less strange."""
-        return _rank(strangeness(logits, likeness.nearest), self.strangeness, reads)
+        return _rank(strangeness, self.strangeness, reads)
 
     def typicality(self, labels: np.ndarray, likeness: Likeness, reads: np.ndarray) -> np.ndarray:
         """The share of the label's left-out samples of like depth that resemble it less."""
@@ -113,14 +110,6 @@ class Yardsticks:
 
     def to_tree(self) -> Tree:
         return {"strangeness": self.strangeness, "own": self.own}
-
-
-def strangeness(logits: np.ndarray, likeness: np.ndarray) -> np.ndarray:
-    chances = softmax(logits.astype(float))
-    # Nonsense counts as complete doubt.
-    chances = chances[:, :-1] + chances[:, -1:] / (chances.shape[1] - 1)
-    entropy = -(chances * np.log(chances + 1e-300)).sum(axis=1)
-    return _DOUBT_WEIGHT * entropy / np.log(logits.shape[1]) - likeness
 
 
 def _quantiles(values: np.ndarray) -> np.ndarray:

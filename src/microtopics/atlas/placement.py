@@ -165,4 +165,4 @@ def _on_map(atlas: "Atlas", placed: Placement) -> Placement:
     shares = placed.topics.to_numpy(np.float32)
     x, y = atlas.map(shares).T
     samples = placed.samples.assign(x=x, y=y)
-    return replace(placed, samples=samples, nearest=atlas.neighbours.nearest(shares))
+    return replace(placed, samples=samples, nearest=atlas.nearest(shares))

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from microtopics.atlas.calibration import Calibration
 from microtopics.atlas.clades import Clades
 from microtopics.atlas.crosscheck import Checks, LeftOut, label_means, leave_one_out
-from microtopics.atlas.environment import Calibration, train_network
+from microtopics.atlas.ecology import Sketches
+from microtopics.atlas.environment import Caller
 from microtopics.atlas.evidence import leading_taxa, mixture_table, suspects
 from microtopics.atlas.labels import UNKNOWN, check_labels, is_broad, same_habitat
-from microtopics.atlas.network import Network
 from microtopics.atlas.novelty import Prototypes, Yardsticks
 from microtopics.atlas.references import References
 from microtopics.atlas.tracking import Profiles
@@ -59,7 +60,7 @@ class Readouts:
     taxa: Taxa
     labels: tuple[str, ...]
     clades: Clades
-    network: Network
+    caller: Caller
     calibration: Calibration
     prototypes: Prototypes
     yardsticks: Yardsticks
@@ -75,6 +76,7 @@ class Readouts:
         studies: Sequence[str] | None,
         reads: np.ndarray,
         *,
+        sketches: Sketches | None = None,
         seed: int = 0,
     ) -> "Readouts":
         """Learn from labelled samples, and calibrate on studies left out.
@@ -89,21 +91,25 @@ class Readouts:
             Samples with one name here are left out together; those with none, one by one.
         reads
             Each sample's depth, or NaN.
+        sketches
+            Typical communities of some of the labels, to learn from as well.
         """
         check_labels(set(labels))
         rng = np.random.default_rng(seed)
         with workers():
-            references = References.of(counts, labels, studies, reads, rng)
-            clades = Clades.of(taxa, references.weights() @ references.shares.sqrt())
+            references = References.of(counts, labels, studies, reads, rng, sketches)
+            clades = clades_of(taxa, references)
             folds = references.folds(rng)
-            tracker, network, *partial_networks = _train(references, clades, folds, seed)
+            tracker, caller, *partial_callers = _train(references, clades, folds, seed)
             features = clades.features(clades.file(references.shares))
-            prototypes, groups = Prototypes.of(features, references, rng)
-            out = LeftOut.of(references, folds, partial_networks, clades, prototypes, groups, rng)
+            prototypes, groups = Prototypes.of(features.amounts, references, rng)
+            out = LeftOut.of(references, folds, partial_callers, clades, prototypes, groups, rng)
             calibration = _calibrate(references, out)
-            yardsticks = Yardsticks.fit(out.logits, out.likeness, out.labels, out.fair)
+            yardsticks = Yardsticks.fit(
+                out.strangeness[:, out.fair], out.likeness.own, out.labels, len(references.names)
+            )
             checked = _check(references, tracker, calibration, out, rng)
-        parts = network, calibration, prototypes, yardsticks, tracker, checked
+        parts = caller, calibration, prototypes, yardsticks, tracker, checked
         return cls(taxa, references.names, clades, *parts)
 
     @property
@@ -142,12 +148,13 @@ class Readouts:
         self, shares: sparse.csr_array, reads: np.ndarray, known: np.ndarray
     ) -> tuple[np.ndarray, ...]:
         features = self.clades.features(self.clades.file(shares))
-        logits = self.network(features)
+        logits = self.caller.logits(features)
         calls = logits[:, :-1].argmax(axis=1)
-        likeness = self.prototypes.likeness(features, calls)
+        likeness = self.prototypes.likeness(features.amounts, calls)
+        strangeness = self.caller.strangeness(features, logits, likeness.nearest)
         return (
             self.calibration(logits, likeness.nearest, reads),
-            self.yardsticks.novelty(logits, likeness, reads),
+            self.yardsticks.novelty(strangeness, reads),
             self.yardsticks.typicality(calls, likeness, reads),
             *self._trace(shares, known),
         )
@@ -163,19 +170,24 @@ class Readouts:
         return sources, second, np.array(leading_taxa(parts, self.taxa.names), dtype=object)
 
     def to_tree(self) -> Tree:
-        parts = ("clades", "network", "calibration", "prototypes", "yardsticks", "checked")
+        parts = ("clades", "calibration", "prototypes", "yardsticks", "checked")
         tracker = "profiles" if isinstance(self.tracker, Profiles) else "unmixer"
         tree = {name: getattr(self, name).to_tree() for name in parts}
-        return {"labels": self.labels, **tree, tracker: self.tracker.to_tree()}
+        return {
+            "labels": self.labels,
+            **self.caller.to_tree(),
+            **tree,
+            tracker: self.tracker.to_tree(),
+        }
 
     @classmethod
     def from_tree(cls, tree: Tree, taxa: Taxa) -> "Readouts":
-        clades = Clades(**tree["clades"])
+        clades = Clades.from_tree(tree["clades"])
         return cls(
             taxa,
             tree["labels"],
             clades,
-            Network.from_tree(tree["network"]),
+            Caller.from_tree(tree),
             Calibration(**tree["calibration"]),
             Prototypes.from_tree(tree["prototypes"]),
             Yardsticks(**tree["yardsticks"]),
@@ -186,18 +198,24 @@ class Readouts:
         )
 
 
+def clades_of(taxa: Taxa, references: References) -> Clades:
+    """The clades that are most widespread among the references."""
+    spread = references.weights() @ references.shares.sqrt()
+    return Clades.of(taxa, spread, broad=is_broad(references.names))
+
+
 def _train(references: References, clades: Clades, folds: np.ndarray, seed: int) -> list:
-    """The source tracker, the environment network, and a network without each fold."""
+    """The source tracker, the caller of environments, and a caller without each fold."""
 
     def tracker() -> Profiles | Unmixer:
         if is_broad(references.names) and len(references) >= _SAMPLES_TO_UNMIX:
             return Unmixer.fit(references, clades, [seed, 0])
         return Profiles.of(references)
 
-    def without(fold: int) -> Network:
-        return train_network(references.take(folds != fold), clades, [seed, 2 + fold])
+    def without(fold: int) -> Caller:
+        return Caller.fit(references.take(folds != fold), clades, [seed, 2 + fold])
 
-    # No sample is in fold -1, so that network learns from them all.
+    # No sample is in fold -1, so that caller learns from them all.
     tasks: list[Callable] = [tracker, *(partial(without, n) for n in range(-1, folds.max() + 1))]
     return parallel_map(lambda task: task(), tasks)
 

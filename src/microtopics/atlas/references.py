@@ -1,13 +1,14 @@
 """The labelled samples that the read-outs learn from, weighed so that no study dominates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from microtopics.atlas.ecology import Sketches
 from microtopics.atlas.labels import is_sink
 from microtopics.core.progress import note
 from microtopics.tables.taxa import MIN_READS
@@ -26,7 +27,8 @@ _READS_IF_RELATIVE = 100_000
 class References:
     """Samples × taxa as `shares`, with each sample's label, group and reads.
 
-    `labels` are positions in `names`. Samples of one of the `groups` are left out together.
+    `labels` are positions in `names`. Samples of one of the `groups` are left out together. The
+    `sketches` are learned from too, but nothing is calibrated on them or compared with them.
     """
 
     shares: sparse.csr_array
@@ -34,6 +36,7 @@ class References:
     labels: np.ndarray
     groups: np.ndarray
     reads: np.ndarray
+    sketches: Sketches | None = None
 
     @classmethod
     def of(
@@ -43,14 +46,15 @@ class References:
         studies: Sequence[str] | None,
         reads: np.ndarray,
         rng: np.random.Generator,
+        sketches: Sketches | None = None,
     ) -> "References":
         """Number the labels and groups, and draw at most `MOST_SAMPLES` samples by weight."""
         codes, names = pd.factorize(np.asarray(labels, dtype=object), sort=True)
         reads = np.nan_to_num(reads, nan=_READS_IF_RELATIVE)
-        every = cls(counts, tuple(names), codes, _groups(studies, codes), reads)
+        every = cls(counts, tuple(names), codes, _groups(studies, codes), reads, sketches)
         lots = rng.exponential(size=len(every)) / every.weights()
         kept = every.take(np.sort(np.argsort(lots)[:MOST_SAMPLES]))
-        return cls(scale_rows(kept.shares), kept.names, kept.labels, kept.groups, kept.reads)
+        return replace(kept, shares=scale_rows(kept.shares))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -58,7 +62,7 @@ class References:
     def take(self, rows: np.ndarray) -> "References":
         """The samples at these positions, or under this mask."""
         about = self.labels[rows], self.groups[rows], self.reads[rows]
-        return References(self.shares[rows], self.names, *about)
+        return References(self.shares[rows], self.names, *about, self.sketches)
 
     @cached_property
     def cells(self) -> np.ndarray:

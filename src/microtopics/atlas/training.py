@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from microtopics.atlas.words import bag_of_words
+from microtopics.atlas.ecology import Sketches
+from microtopics.atlas.words import bag_of_words, counted
 from microtopics.core.progress import note
 from microtopics.tables.taxa import Taxa
 from microtopics.topics.curve import held_out_curve
-from microtopics.topics.fitting import estimate, name_topics
-from microtopics.topics.problem import TOTAL, Settings
+from microtopics.topics.fitting import by_prevalence, estimate, name_topics
+from microtopics.topics.problem import TOTAL, Settings, scale_rows
 from microtopics.topics.topics import Topics
 
 # A study's samples of one environment together weigh as much as this many samples, at most.
 STUDY_WEIGHT = 50
 # Beyond this, an environment's weight grows with the square root of its studies'.
 ENVIRONMENT_WEIGHT = 200
+# The sketches together weigh this much, beside the samples together.
+SKETCH_WEIGHT = 0.2
 
 # Non-zero cells learned from, at most: about 250,000 samples, and 2 GiB while they are fitted.
 MOST_CELLS = 30_000_000
@@ -42,14 +45,33 @@ class TrainingSet:
         words = bag_of_words(about["text"], about["study"], labels=set(about["environment"]))
         return cls(counts, np.flatnonzero(mask), study_weights(about), *words)
 
-    def fit(self, taxa: Taxa, settings: Settings) -> Topics:
-        """Fit topics, each sample's reads and words counting by its weight."""
-        counts = self.counts[self.rows]
-        counts.data *= np.repeat(TOTAL * self.weights / counts.sum(axis=1), np.diff(counts.indptr))
+    def fit(self, taxa: Taxa, settings: Settings, sketches: Sketches | None = None) -> Topics:
+        """Fit topics, each sample's reads and words counting by its weight.
+
+        The `sketches` take part as further samples, with their labels for words.
+        """
+        counts, words, weights = self.counts[self.rows], self.words, self.weights
+        if sketches is not None:
+            counts = sparse.vstack([counts, sketches.shares], "csr")
+            words = sparse.vstack([words, counted(list(sketches.labels), self.vocabulary)], "csr")
+            each = SKETCH_WEIGHT * len(weights) / len(sketches.labels)
+            weights = np.append(weights, np.full(len(sketches.labels), each))
+        counts.data *= np.repeat(TOTAL * weights / counts.sum(axis=1), np.diff(counts.indptr))
         counts = counts.astype(np.float32)  # As the kernels take them, and half the memory.
-        words = sparse.diags_array(self.weights) @ self.words
+        words = sparse.diags_array(weights) @ words
         found = estimate(counts, replace(settings, total=None), words=words)
+        found = by_prevalence(replace(found, theta=found.theta[: len(self.rows)]))
         return name_topics(found, taxa, settings, vocabulary=self.vocabulary)
+
+    def with_usual_words(self, topics: Topics, shares: np.ndarray) -> Topics:
+        """Give each topic the words of the samples that have it, by these `shares` of the `rows`.
+
+        Corr-LDA leaves a habitat's usual words to its largest topics, and spends the others on the
+        words of single studies. Those would make misleading names.
+        """
+        uses = (scale_rows(self.words).T @ (shares * self.weights[:, None])).T + 1e-9
+        usual = uses / uses.sum(axis=1, keepdims=True)
+        return replace(topics, usual_words=usual.astype(np.float32, order="C"))
 
     def curve(self, ks: list[int], seed: int) -> pd.DataFrame:
         """Held-out perplexity by K, on samples thinned by weight to keep the many fits quick."""

@@ -45,9 +45,8 @@ class Unmixer:
         n_sources = len(references.names) + 1
         n_profiles = PROFILES * n_sources
         # Guessing the shares outright is a side task: it helps training and has no other use.
-        sizes = [min(_WIDTH, clades.n_features), *_HIDDEN, n_profiles + n_sources]
-        weigher = Network.random(sizes, rng)
-        weigher.weights[-1][:] *= 0.3
+        sizes = [clades.n_inputs(_WIDTH), *_HIDDEN, n_profiles + n_sources]
+        weigher = Network.random(sizes, rng).subdued()
         inheritor = Network.random([len(clades), n_profiles], rng)
         steps = min(len(references) // 4, _MOST_STEPS)
         for_weigher = Adam(weigher.parameters, steps, rate=0.008, decay=0.1)
@@ -63,9 +62,9 @@ class Unmixer:
 
         # A source known from few studies would claim whatever shares those studies' methods.
         n_groups = references.n_groups[references.labels]
-        chances = references.weights(sinks=0.1) * n_groups / (n_groups + 6)
+        chances = references.weights(sinks=0.04) * n_groups / (n_groups + 6)
         for batch in islice(batches(references, chances, clades, rng, mixed=0.8), steps):
-            features = clades.features(batch.shares)[:, :_WIDTH]
+            features = clades.features(batch.shares, _WIDTH).inputs
             for_weigher.step(weigher.gradients(features, partial(learn, batch)))
         return cls(clades, weigher.rounded(), inheritor.rounded())
 
@@ -77,8 +76,8 @@ class Unmixer:
         """As `Profiles.trace`."""
         known = shares.sum(axis=1)
         filed = self.clades.file(shares)
-        features = self.clades.features(self.clades.file(scale_rows(shares)))
-        weights = softmax(self.weigher(features[:, :_WIDTH])[:, : self._affinities.shape[1]])
+        features = self.clades.features(self.clades.file(scale_rows(shares)), _WIDTH)
+        weights = softmax(self.weigher(features.inputs)[:, : self._affinities.shape[1]])
         # Doubt spreads reads thinly over many sources. A second round gives them to the likeliest.
         found, _ = _allocate(filed, weights, self._affinities, wanted)
         weights *= np.repeat(np.sqrt(found), PROFILES, axis=1)

@@ -63,6 +63,12 @@ def bag_of_words(
     return tuple(words[kept]), counts[:, kept]
 
 
+def counted(texts: Sequence[str], vocabulary: Sequence[str]) -> sparse.csr_array:
+    """Texts × `vocabulary`; their other words are dropped."""
+    words, counts = _count(texts)
+    return counts @ sparse.csr_array(words[:, None] == np.array(vocabulary, object), dtype=float)
+
+
 def _count(texts: Sequence[str]) -> tuple[np.ndarray, sparse.csr_array]:
     codes, distinct = pd.factorize(np.asarray(texts, dtype=object))
     bags = [Counter(words_of(text)) for text in distinct]

@@ -37,6 +37,10 @@ def atlas(
     counts: Annotated[
         bool, Option(help="Store the samples' amounts in the atlas, for the web map and search.")
     ] = True,
+    sketches: Annotated[
+        bool,
+        Option(help="With the built-in atlas's labels, also learn from typical communities."),
+    ] = True,
     effort: shared.Effort = 1,
     min_reads: shared.MinReads = 1000,
     samples_in: shared.Orientation = None,
@@ -67,6 +71,7 @@ def atlas(
             n_topics=ks,
             effort=effort,
             min_reads=min_reads,
+            sketches=sketches,
             keep_counts=counts,
             seed=seed,
         )

@@ -19,7 +19,7 @@ from microtopics.core.errors import InputError
 from microtopics.core.files import PathLike, atomic_file
 
 FORMAT = "microtopics"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Tree = dict[str, Any]
 

@@ -52,7 +52,7 @@ def samples_view(atlas: Atlas) -> dict[str, Any]:
 
 
 def _topic(topics: Topics, k: int, phyla: list[str], by_phylum: np.ndarray) -> dict[str, Any]:
-    phi, psi, taxa = topics.phi[k], topics.psi[k], topics.taxa
+    phi, psi, taxa = topics.phi[k], topics.shown_words[k], topics.taxa
     named = [j for j in leading(phi, _PIE_TAXA) if phi[j] >= min(_LEAST_SLICE, phi.max())]
     sliced = {taxa.lineages[j].phylum for j in named}
     return {

@@ -1,6 +1,6 @@
 """A fitted set of topics, whichever method found it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +35,8 @@ class Topics:
         Each topic's mean share of the training samples.
     settings, n_samples
         What the topics were trained with, and on how many samples.
+    usual_words
+        Topics × `words`, in an atlas: the mean words of the samples that have each topic.
     """
 
     taxa: Taxa
@@ -47,6 +49,7 @@ class Topics:
     prevalence: np.ndarray
     settings: Settings
     n_samples: int = 0
+    usual_words: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.phi)
@@ -56,10 +59,15 @@ class Topics:
         """``topic_1``, ``topic_2``, …: the column names in every table."""
         return tuple(f"topic_{number}" for number in range(1, len(self) + 1))
 
+    @property
+    def shown_words(self) -> np.ndarray:
+        """Topics × `words`, for names, pictures and word clouds."""
+        return self.psi if self.usual_words is None else self.usual_words
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Each topic's leading words or taxa; no two are the same."""
-        return topic_names(self.phi, self.taxa.names, self.psi, self.words, self.prevalence)
+        return topic_names(self.phi, self.taxa.names, self.shown_words, self.words, self.prevalence)
 
     @cached_property
     def colours(self) -> tuple[str, ...]:
@@ -121,8 +129,7 @@ class Topics:
         return cls.from_tree(container.load(path, "topics")["topics"])
 
     def to_tree(self) -> Tree:
-        arrays = ("phi", "words", "psi", "alpha", "beta", "gamma", "prevalence", "n_samples")
-        tree = {name: getattr(self, name) for name in arrays}
+        tree = {field.name: getattr(self, field.name) for field in fields(self)}
         return {**tree, "taxa": self.taxa.to_tree(), "settings": asdict(self.settings)}
 
     @classmethod
