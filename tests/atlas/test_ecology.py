@@ -103,24 +103,25 @@ def test_sketches_teach_a_kind_of_sample_that_the_atlas_lacks(survey):
         atlas = mt.Atlas.fit(survey, **options)
     assert any("model-written" in message.text for message in messages)
     assert atlas.training["sketches"]
+    assert atlas.readouts.caller.niches
     assert atlas.topics.n_samples == len(atlas.samples) == len(survey)
     vinegar = pd.DataFrame({"Acetobacter": [6000], "Gluconobacter": 500, "Lactobacillus": 3000})
     assert atlas.place(vinegar).samples["environment"].tolist() == ["food"]
 
 
-def test_a_few_chosen_sources_get_neither_habitats_nor_sketches(survey):
-    few = survey.take(survey.metadata["environment"].isin(NAMES[:3]).to_numpy())
+def test_labels_of_ones_own_get_neither_habitats_nor_sketches(survey):
+    own = replace(survey, metadata="my " + survey.metadata[["environment"]])
     with quiet():
-        atlas = mt.Atlas.fit(few, label="environment", n_topics=3)
+        atlas = mt.Atlas.fit(own, label="environment", n_topics=3)
     assert not atlas.training["sketches"]
     assert not atlas.readouts.clades.habitats.size
 
 
-def test_sketches_can_be_left_out(survey, monkeypatch):
-    monkeypatch.setattr("microtopics.atlas.build.sketches_of", None)
+def test_prior_knowledge_can_be_left_out(survey):
     with quiet():
-        atlas = mt.Atlas.fit(survey, label="environment", n_topics=10, sketches=False)
+        atlas = mt.Atlas.fit(survey, label="environment", n_topics=10, prior_knowledge=False)
     assert not atlas.training["sketches"]
+    assert not atlas.readouts.clades.habitats.size
 
 
 def test_sharpening_leaves_each_habitats_odds_alone(built_in, survey):

@@ -84,7 +84,7 @@ def build_atlas(
     n_topics: int | Sequence[int] | None = None,
     effort: int = 1,
     min_reads: int = MIN_READS,
-    sketches: bool = True,
+    prior_knowledge: bool = True,
     keep_counts: bool = True,
     seed: int = 0,
 ) -> Build:
@@ -109,9 +109,9 @@ def build_atlas(
         More starts and split-and-merge moves, for a better fit.
     min_reads
         Samples with fewer reads are put on the map, but not learned from.
-    sketches
+    prior_knowledge
         If ten labels or more are spelt as the built-in atlas's, also learn from model-written
-        sketches of their typical communities.
+        tables of the taxa's habitats and of typical communities.
     keep_counts
         Store each sample's amounts, so that the web map and searches use observed taxa.
     """
@@ -129,10 +129,9 @@ def build_atlas(
         training = TrainingSet.of(matched.counts, about, drawn & training_rows(matched, ks[-1]))
         if texts and not training.vocabulary:
             warn("The atlas has no words: all in the text are too rare, too common or not words.")
-        typical = (
-            _sketches(taxa, about["environment"][drawn & matched.usable]) if sketches else None
-        )
-        topics, curve = _fit_topics(training, taxa, typical, ks, effort, seed)
+        labels = set(about["environment"][drawn & matched.usable])
+        sketches = _sketches(taxa, labels) if prior_knowledge else None
+        topics, curve = _fit_topics(training, taxa, sketches, ks, effort, seed)
         samples, shares = topics.explain(matched)
         values = shares.to_numpy(np.float32)
         if topics.words:
@@ -148,7 +147,7 @@ def build_atlas(
             map=chart,
             divergences=relations.divergences(topics),
             themes=Themes.fit(values[training.rows], training.words, training.weights, seed=seed),
-            readouts=_fit_readouts(matched, taxa, typical, about, drawn, seed),
+            readouts=_fit_readouts(matched, taxa, sketches, about, drawn, seed),
             counts=_counts_to_keep(matched) if keep_counts else None,
             training={
                 "text": texts,
@@ -156,7 +155,7 @@ def build_atlas(
                 "study": study,
                 "subject": subject,
                 "min_reads": min_reads,
-                "sketches": typical is not None,
+                "sketches": sketches is not None,
             },
         )
     return Build(atlas, matched, samples.join(places), shares, curve)
@@ -209,12 +208,12 @@ def _candidates(n_topics: int | Sequence[int] | None, n_samples: int, n_labels: 
     return sorted(np.ravel(n_topics).tolist())
 
 
-def _sketches(taxa: Taxa, environments: pd.Series) -> Sketches | None:
-    found = sketches_of(taxa, set(environments))
+def _sketches(taxa: Taxa, labels: set[str]) -> Sketches | None:
+    found = sketches_of(taxa, labels)
     if found is not None:
         note(
-            f"{len(set(found.labels))} labels are the built-in atlas's, so model-written sketches "
-            "of their typical communities are learned from too. --no-sketches leaves them out."
+            f"{len(set(found.labels))} labels are the built-in atlas's, so model-written tables "
+            "of habitats and typical communities are used too. --no-prior-knowledge turns that off."
         )
     return found
 

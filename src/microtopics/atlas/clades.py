@@ -74,11 +74,8 @@ class Clades:
     habitats: np.ndarray
 
     @classmethod
-    def of(cls, taxa: Taxa, spread: np.ndarray, *, broad: bool = False) -> "Clades":
-        """Keep the `MOST_CLADES` clades over which the taxa's `spread` adds up highest.
-
-        Only a `broad` atlas gets habitats: they blur the fine differences between a few sources.
-        """
+    def of(cls, taxa: Taxa, spread: np.ndarray, *, with_habitats: bool = False) -> "Clades":
+        """Keep the `MOST_CLADES` clades over which the taxa's `spread` adds up highest."""
         # A feature with no lineage is taken for a genus of its own.
         paths = [
             [UNASSIGNED, *reversed(lineage.ancestry() or [Lineage(genus=label)])]
@@ -95,7 +92,7 @@ class Clades:
             parents[steps[1:]] = steps[:-1]
             of_taxon.append(steps[-1])
         is_genus = np.array([bool(clade.genus) for clade in number])
-        habitats = habitat_shares(list(number)) if broad else np.empty((len(number), 0), np.float32)
+        habitats = habitat_shares(list(number) if with_habitats else [UNASSIGNED] * len(number))
         return cls(np.array(of_taxon, np.int32), parents, is_genus, habitats)
 
     def __len__(self) -> int:

@@ -90,7 +90,7 @@ def _train(references: References, clades: Clades, seed: list[int]) -> Network:
     rng = np.random.default_rng(seed)
     stream = batches(references, references.weights(sinks=0.15), clades, rng, mixed=0.2)
     # Longer training only learns the studies by heart.
-    steps = int(np.clip(len(references) // 10, 80, _MOST_STEPS))
+    steps = int(np.clip(references.n_examples // 10, 80, _MOST_STEPS))
     sizes = [_HIDDEN, len(references.names) + 1]
     members = []
     for width in _WIDTHS[: 1 + len(references) // 500]:

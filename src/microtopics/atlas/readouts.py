@@ -199,9 +199,13 @@ class Readouts:
 
 
 def clades_of(taxa: Taxa, references: References) -> Clades:
-    """The clades that are most widespread among the references."""
+    """The clades that are most widespread among the references.
+
+    They get habitats only if there are sketches, which shows that the labels are environments.
+    Between people, sites or treatments, habitats only blur the differences.
+    """
     spread = references.weights() @ references.shares.sqrt()
-    return Clades.of(taxa, spread, broad=is_broad(references.names))
+    return Clades.of(taxa, spread, with_habitats=references.sketches is not None)
 
 
 def _train(references: References, clades: Clades, folds: np.ndarray, seed: int) -> list:

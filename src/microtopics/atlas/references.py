@@ -59,6 +59,11 @@ class References:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def n_examples(self) -> int:
+        """How much there is to learn. A sketch is a kind of sample, and so counts as several."""
+        return len(self) + (0 if self.sketches is None else 5 * len(self.sketches.labels))
+
     def take(self, rows: np.ndarray) -> "References":
         """The samples at these positions, or under this mask."""
         about = self.labels[rows], self.groups[rows], self.reads[rows]

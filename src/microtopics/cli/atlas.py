@@ -37,9 +37,9 @@ def atlas(
     counts: Annotated[
         bool, Option(help="Store the samples' amounts in the atlas, for the web map and search.")
     ] = True,
-    sketches: Annotated[
+    prior_knowledge: Annotated[
         bool,
-        Option(help="With the built-in atlas's labels, also learn from typical communities."),
+        Option(help="With the built-in atlas's labels, also learn from model-written tables."),
     ] = True,
     effort: shared.Effort = 1,
     min_reads: shared.MinReads = 1000,
@@ -71,7 +71,7 @@ def atlas(
             n_topics=ks,
             effort=effort,
             min_reads=min_reads,
-            sketches=sketches,
+            prior_knowledge=prior_knowledge,
             keep_counts=counts,
             seed=seed,
         )
