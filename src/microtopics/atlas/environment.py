@@ -71,8 +71,12 @@ class Caller:
         return _DOUBT_WEIGHT * doubt - likeness
 
     def to_tree(self) -> Tree:
-        niches = self.niches and self.niches.to_tree()
-        return {"network": self.network.to_tree(), "niches": niches, "sharpness": self.sharpness}
+        return {
+            "labels": self.names,
+            "network": self.network.to_tree(),
+            "niches": self.niches and self.niches.to_tree(),
+            "sharpness": self.sharpness,
+        }
 
     @classmethod
     def from_tree(cls, tree: Tree) -> "Caller":

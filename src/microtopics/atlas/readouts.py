@@ -58,7 +58,6 @@ class Readouts:
     """The environment call, the source tracker and the novelty of an atlas."""
 
     taxa: Taxa
-    labels: tuple[str, ...]
     clades: Clades
     caller: Caller
     calibration: Calibration
@@ -110,7 +109,11 @@ class Readouts:
             )
             checked = _check(references, tracker, calibration, out, rng)
         parts = caller, calibration, prototypes, yardsticks, tracker, checked
-        return cls(taxa, references.names, clades, *parts)
+        return cls(taxa, clades, *parts)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.caller.names
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -173,19 +176,13 @@ class Readouts:
         parts = ("clades", "calibration", "prototypes", "yardsticks", "checked")
         tracker = "profiles" if isinstance(self.tracker, Profiles) else "unmixer"
         tree = {name: getattr(self, name).to_tree() for name in parts}
-        return {
-            "labels": self.labels,
-            **self.caller.to_tree(),
-            **tree,
-            tracker: self.tracker.to_tree(),
-        }
+        return {**self.caller.to_tree(), **tree, tracker: self.tracker.to_tree()}
 
     @classmethod
     def from_tree(cls, tree: Tree, taxa: Taxa) -> "Readouts":
         clades = Clades.from_tree(tree["clades"])
         return cls(
             taxa,
-            tree["labels"],
             clades,
             Caller.from_tree(tree),
             Calibration(**tree["calibration"]),
