@@ -92,7 +92,7 @@ class Clades:
             parents[steps[1:]] = steps[:-1]
             of_taxon.append(steps[-1])
         is_genus = np.array([bool(clade.genus) for clade in number])
-        habitats = habitat_shares(list(number) if with_habitats else [UNASSIGNED] * len(number))
+        habitats = habitat_shares(list(number)) if with_habitats else _no_habitats(parents)
         return cls(np.array(of_taxon, np.int32), parents, is_genus, habitats)
 
     def __len__(self) -> int:
@@ -133,7 +133,11 @@ class Clades:
     @classmethod
     def from_tree(cls, tree: Tree) -> "Clades":
         """Format 1 has no habitats."""
-        return cls(**{"habitats": np.empty((len(tree["parents"]), 0), np.float32), **tree})
+        return cls(**{"habitats": _no_habitats(tree["parents"]), **tree})
+
+
+def _no_habitats(parents: np.ndarray) -> np.ndarray:
+    return np.empty((len(parents), 0), np.float32)
 
 
 @vector_kernel
