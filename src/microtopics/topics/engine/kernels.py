@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from microtopics.core.jit import kernel
-from microtopics.topics.engine.simd import LANES, load, maximum, splat, store, total
+from microtopics.topics.engine.simd import LANES, load, maximum, ratios, splat, store, total
 
 TINY = np.float32(1e-30)
 N_BINS = 32
@@ -49,12 +49,12 @@ def sweep(
             store(scratch, _POINT, k, load(theta, sample, k))
         streak = 0
         for step in range(steps):
-            _gradient(columns, counts, first, last, phi, scratch, fitted)
-            if step == steps - 1 and len(stats):
-                for cell in range(first, last):
-                    j, ratio = columns[cell], splat(counts[cell] / fitted[cell])
-                    for k in range(0, width, LANES):
-                        store(stats, j, k, load(stats, j, k) + ratio * load(scratch, _POINT, k))
+            gather = step == steps - 1 and len(stats) > 0
+            # With a constant width the loops over topics vanish, which saves a sixth of the time.
+            if width == LANES:
+                _gradient(columns, counts, first, last, phi, LANES, scratch, fitted, stats, gather)
+            else:
+                _gradient(columns, counts, first, last, phi, width, scratch, fitted, stats, gather)
             momentum = min(max_momentum, (streak + 2) / (streak + 3))
             moved, alignment = _step(theta, sample, alpha, momentum, scratch)
             streak = streak + 1 if alignment >= 0 else -2
@@ -62,21 +62,24 @@ def sweep(
                 break
 
 
-@kernel
+@partial(kernel, inline="always")
 def _gradient(
     columns: np.ndarray,
     counts: np.ndarray,
     first: np.uint64,
     last: np.uint64,
     phi: np.ndarray,
+    width: int,
     scratch: np.ndarray,
     fitted: np.ndarray,
+    stats: np.ndarray,
+    gather: bool,
 ) -> None:
     """The gradient of one sample's log likelihood: Σ count · φ / (θ·φ) over its cells.
 
-    Four cells go together, so that each one's sum overlaps with the others' arithmetic.
+    Four cells go together, so that each one's sum overlaps with the others' arithmetic. With
+    `gather`, the sample's part is also added to `stats`.
     """
-    width = phi.shape[1]
     for k in range(0, width, LANES):
         store(scratch, _GRADIENT, k, splat(0))
     c = first
@@ -89,10 +92,7 @@ def _gradient(
             p1 += share * load(phi, j1, k)
             p2 += share * load(phi, j2, k)
             p3 += share * load(phi, j3, k)
-        f0, f1, f2, f3 = total(p0), total(p1), total(p2), total(p3)
-        fitted[c], fitted[c + _ONE], fitted[c + _TWO], fitted[c + _THREE] = f0, f1, f2, f3
-        r0, r1 = splat(counts[c] / f0), splat(counts[c + _ONE] / f1)
-        r2, r3 = splat(counts[c + _TWO] / f2), splat(counts[c + _THREE] / f3)
+        r0, r1, r2, r3 = ratios((p0, p1, p2, p3), counts, fitted, c)
         for k in range(0, width, LANES):
             gain = r0 * load(phi, j0, k) + r1 * load(phi, j1, k)
             gain += r2 * load(phi, j2, k) + r3 * load(phi, j3, k)
@@ -106,6 +106,11 @@ def _gradient(
         r0 = splat(counts[cell] / fitted[cell])
         for k in range(0, width, LANES):
             store(scratch, _GRADIENT, k, load(scratch, _GRADIENT, k) + r0 * load(phi, j0, k))
+    if gather:
+        for cell in range(first, last):
+            j0, r0 = columns[cell], splat(counts[cell] / fitted[cell])
+            for k in range(0, width, LANES):
+                store(stats, j0, k, load(stats, j0, k) + r0 * load(scratch, _POINT, k))
 
 
 @kernel

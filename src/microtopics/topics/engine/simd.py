@@ -7,7 +7,7 @@ to suit any processor. Nothing here checks bounds.
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -111,6 +111,42 @@ def total(_: Any, vector: Any) -> Any:
         return builder.call(reduce, [ir.FloatType()(-0.0), arguments[0]], fastmath=("reassoc",))
 
     return types.float32(vector), emit
+
+
+@intrinsic
+def ratios(_: Any, vectors: Any, counts: Any, fitted: Any, at: Any) -> Any:
+    """Four `total`s at once, and one division for them all.
+
+    The totals of the four `vectors` go to ``fitted[at : at + 4]``. The result is a `splat` of each
+    of ``counts[at : at + 4]``, divided by its total.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def pick(left: Any, right: Any, lanes: Sequence[int]) -> Any:
+            mask = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
+            return builder.shuffle_vector(left, right, mask)
+
+        def add(left: Any, right: Any, lanes: Sequence[int], distance: int) -> Any:
+            others = [lane + distance for lane in lanes]
+            return builder.fadd(pick(left, right, lanes), pick(left, right, others))
+
+        def place(number: int) -> Any:
+            array = context.make_array(signature.args[number])(context, builder, arguments[number])
+            four = ir.VectorType(ir.FloatType(), 4)
+            return builder.bitcast(builder.gep(array.data, [arguments[3]]), four.as_pointer())
+
+        given = cgutils.unpack_tuple(builder, arguments[0])
+        a, b, c, d = (add(vector, vector, range(8), 8) for vector in given)
+        # In this order no value leaves its group of four lanes, which is quickest.
+        evens = 0, 2, 8, 10, 4, 6, 12, 14
+        halves = add(add(a, b, evens, 1), add(c, d, evens, 1), evens, 1)
+        totals = add(halves, halves, range(4), 4)
+        builder.store(totals, place(2), align=4)
+        found = builder.fdiv(builder.load(place(1), align=4), totals)
+        splats = [pick(found, found, [lane] * LANES) for lane in range(4)]
+        return context.make_tuple(builder, signature.return_type, splats)
+
+    return types.UniTuple(_VECTOR, 4)(vectors, counts, fitted, at), emit
 
 
 @intrinsic
