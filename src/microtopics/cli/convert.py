@@ -15,8 +15,9 @@ Target = Annotated[
 
 def convert(tables: shared.Tables, out: Target, rank: shared.Rank = "genus") -> None:
     """Write what was read as one table."""
-    from microtopics.cli.run import running
+    from microtopics.cli.console import Console
     from microtopics.tables.convert import convert_table
 
-    with running("convert") as run:
-        convert_table(tables, out, rank=rank, force=run.options["force"], **run.reading)
+    console = Console()
+    with console.working():
+        convert_table(tables, out, rank=rank, force=console.options["force"], **console.reading)

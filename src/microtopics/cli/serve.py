@@ -20,12 +20,12 @@ def serve(
     jobs: shared.Jobs = None,
 ) -> None:
     """Serve the web map, its search and the REST API on this computer."""
-    from microtopics.cli.run import running
+    from microtopics.cli.console import Console
     from microtopics.web import server
 
     # So that being told to stop also removes the server's scratch folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with running("serve"):
+    with Console().working():
         server.serve(
             model, port=port, host=host, max_upload=max_upload, jobs=jobs, on_ready=_announce
         )

@@ -28,7 +28,7 @@ given_options: ContextVar[dict[str, Any]] = ContextVar("given_options")
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     """`command` with the reading options if it takes `tables`, and ``--force`` if it takes `out`.
 
-    The command does not receive them. `cli.run.running` finds them in `given_options`.
+    The command does not receive them. `cli.console.Console` finds them in `given_options`.
     """
     own = inspect.signature(command).parameters
     shared: dict[str, tuple[Any, Any]] = {}
