@@ -61,22 +61,23 @@ def k_means(training: np.ndarray, points: np.ndarray, k: int, seed: int) -> np.n
 
     scikit-learn has this and the next, but loading it would add a third to the command's time.
     """
-    rng, found = np.random.default_rng(seed), []
+    rng, k = np.random.default_rng(seed), min(k, len(training))
 
     def distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-        return np.square(centres).sum(axis=1) - 2 * rows @ centres.T
+        """Starts × centres × rows, less each row's own square."""
+        products = (centres.reshape(_STARTS * k, -1) @ rows.T).reshape(_STARTS, k, -1)
+        return np.square(centres).sum(axis=2, keepdims=True) - 2 * products
 
-    for _ in range(_STARTS):
-        centres = training[rng.choice(len(training), min(k, len(training)), replace=False)]
-        for _ in range(_MAX_STEPS):
-            members = np.eye(len(centres))[distances(training, centres).argmin(axis=1)].T
-            sizes, before = members.sum(axis=1, keepdims=True), centres
-            centres = np.where(sizes > 0, members @ training / sizes.clip(1), centres)
-            if np.array_equal(centres, before):
-                break
-        found.append(centres)
-    best = min(found, key=lambda centres: distances(training, centres).min(axis=1).sum())
-    return distances(points, best).argmin(axis=1)
+    centres = training[[rng.choice(len(training), k, replace=False) for _ in range(_STARTS)]]
+    for _ in range(_MAX_STEPS):
+        members = distances(training, centres).argmin(axis=1)[:, None] == np.arange(k)[:, None]
+        sums = (members.reshape(_STARTS * k, -1).astype(float) @ training).reshape(centres.shape)
+        sizes, before = members.sum(axis=2, keepdims=True), centres
+        centres = np.where(sizes > 0, sums / sizes.clip(1), centres)
+        if np.array_equal(centres, before):
+            break
+    best = distances(training, centres).min(axis=1).sum(axis=1).argmin()
+    return distances(points, centres)[best].argmin(axis=0)
 
 
 def adjusted_rand_index(y: np.ndarray, clusters: np.ndarray) -> float:

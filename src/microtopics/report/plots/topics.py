@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from microtopics.cohort.inputs import as_shares, group_codes, in_order
@@ -95,7 +96,13 @@ def top_taxa(model: Any, *, top: int = 10) -> Figure:
     figure, axes = panels(len(largest), height=0.135 * top + 0.45, **grid)
     for k, (panel, leading, taxa) in enumerate(zip(axes, largest, labels, strict=True)):
         percent = 100 * topics.phi[k, leading]
-        panel.barh(range(top), percent, color=topics.colours[k], height=0.75)
+        bars = [
+            [(0, y - 0.375), (x, y - 0.375), (x, y + 0.375), (0, y + 0.375)]
+            for y, x in enumerate(percent)
+        ]
+        panel.add_collection(
+            PolyCollection(bars, color=topics.colours[k], linewidth=0), autolim=False
+        )
         # Plain text in place of tick labels: ticks are what makes a figure slow.
         beside = {"transform": panel.get_yaxis_transform(), "va": "center", "size": 7}
         for row, (taxon, value) in enumerate(zip(taxa, percent, strict=True)):

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -21,11 +20,10 @@ from microtopics.report.plots.style import (
     styled,
 )
 from microtopics.report.plots.topics import layer_colours, topic_legend
+from microtopics.report.plots.tree_layout import lay_out
 
 _THINNEST_SLICE = 0.02
 _MAX_VECTOR_SHAPES = 600
-_LAYOUT_BUDGET = 2e7  # Pairs of nodes visited in all.
-_ROWS_AT_ONCE = 64
 
 
 @styled
@@ -49,7 +47,7 @@ def sample_tree(tree: SampleTree, model: Any = None) -> Figure:
     >>> trees = mt.sample_trees([[0.9, 0.1], [0.5, 0.5], [0.1, 0.9]], ["a", "a", "b"])
     >>> figure = mt.plots.sample_tree(trees.spanning)
     """
-    xy = _lay_out(tree)
+    xy = lay_out(tree)
     across, down = np.ptp(xy, axis=0) + 4
     figure, axes = new_figure(height=0.3 + min(0.75 * WIDTH * down / across, 4.2))
     joined = np.flatnonzero(tree.parents >= 0)
@@ -98,56 +96,3 @@ def _draw_pies(
         rasterized=len(nodes) > _MAX_VECTOR_SHAPES,
     )
     axes.add_collection(wedges)
-
-
-def _lay_out(tree: SampleTree) -> np.ndarray:
-    """Nodes × 2: a fan of branches, relaxed until distances on paper follow those in the tree."""
-    order = tree.top_down()
-    hanging = tree.backbone.any() & ~tree.backbone
-    # Samples that hang from one node are staggered, so that they do not hide each other.
-    places = pd.Series(tree.lengths).groupby([tree.parents, hanging]).rank(method="first")
-    steps = np.where(hanging, 1 + places**0.65, 1.0)
-    # The nodes are taken in `order`, so that those before one are a slice.
-    position = np.argsort(order)
-    wanted = np.zeros((len(tree), len(tree)), np.float32)
-    for place, node in enumerate(order[1:], 1):
-        path = wanted[position[tree.parents[node]], :place] + steps[node]
-        wanted[place, :place] = wanted[:place, place] = path
-    xy = _relax(_fan(tree.parents, order, steps)[order], wanted)[position]
-    xy -= xy.mean()
-    xy *= np.exp(-0.5j * np.angle((xy**2).sum()))  # The long axis lies across the page.
-    return np.column_stack([xy.real, xy.imag]).astype(float)
-
-
-def _relax(start: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Move complex positions by stress majorisation, in which near neighbours count for most."""
-    xy = np.column_stack([start.real, start.imag]).astype(np.float32)
-    pull = np.divide(1, wanted, out=np.zeros_like(wanted), where=wanted > 0)
-    weights = pull**2
-    np.fill_diagonal(weights, 1)
-    totals = weights.sum(axis=1, keepdims=True)
-    for _ in range(min(80, int(_LAYOUT_BUDGET / wanted.size))):
-        (x, y), moved = np.ascontiguousarray(xy.T), weights @ xy
-        for first in range(0, len(xy), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            squares = (x[rows, None] - x) ** 2 + (y[rows, None] - y) ** 2
-            push = pull[rows] / np.sqrt(squares + np.float32(1e-12))
-            moved[rows] += push.sum(axis=1, keepdims=True) * xy[rows] - push @ xy
-        xy = moved / totals
-    return xy[:, 0] + 1j * xy[:, 1]
-
-
-def _fan(parents: np.ndarray, order: list[int], steps: np.ndarray) -> np.ndarray:
-    """Complex positions, giving each branch an angle in proportion to its leaves."""
-    leaves = np.ones(len(parents))
-    leaves[parents[parents >= 0]] = 0
-    for node in order[:0:-1]:
-        leaves[parents[node]] += leaves[node]
-    turns = 2 * np.pi * leaves / (leaves[order[0]] + 1)
-    free, xy = np.zeros(len(parents)), np.zeros(len(parents), complex)
-    for node in order[1:]:
-        parent = parents[node]
-        free[node] = free[parent]
-        free[parent] += turns[node]
-        xy[node] = xy[parent] + steps[node] * np.exp(1j * (free[node] + turns[node] / 2))
-    return xy

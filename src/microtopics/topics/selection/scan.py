@@ -141,4 +141,6 @@ def _fit_each(counts: sparse.csr_array, ks: list[int], settings: Settings) -> di
     if settings.method == "maptpx":
         grown = maptpx.grow(prepare(counts, settings), ks, settings)
         return {k: by_prevalence(found) for k, found in grown.items()}
-    return dict(zip(ks, parallel_map(lambda one: estimate(counts, one), options), strict=True))
+    # The slowest fits go first, so that the threads finish together.
+    found = parallel_map(lambda one: estimate(counts, one), options[::-1])
+    return dict(zip(ks, found[::-1], strict=True))
