@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -104,8 +105,10 @@ def _write(group: h5py.Group, tree: Tree) -> None:
 
 
 def _write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
-    packed = array.size > 0 and array.ndim > 0
-    options = {"compression": "gzip", "shuffle": True, "fletcher32": True} if packed else {}
+    options: dict[str, Any] = {"fletcher32": True} if array.size and array.ndim else {}
+    # Numbers that were already rounded to save room shrink little more, and are slow to unpack.
+    if options and array.dtype not in (np.float16, np.int8):
+        options.update(compression="gzip", shuffle=array.dtype.kind != "S")
     group.create_dataset(name, data=array, **options)
 
 
