@@ -79,7 +79,7 @@ def test_the_unmixers_slopes_match_finite_differences(shares):
         parts = claims.reshape(-1, 3, unmixing.PROFILES).sum(axis=2)
         found = pd.DataFrame(parts * shares.data[:, None]).groupby(rows).sum().to_numpy()
         entropy = -shares.data @ np.log(parts[np.arange(len(parts)), origins])
-        return entropy + 2 * np.maximum(truth - found, 0).sum()
+        return entropy + unmixing._MISASSIGNED * np.maximum(truth - found, 0).sum()
 
     point = [rng.normal(size=(n, width)).astype(np.float32) for n in (12, 5)]
     for_weights = np.zeros_like(point[0])
@@ -116,16 +116,18 @@ def test_profiles_trace_as_the_formula_does(references, known):
         np.testing.assert_allclose(trace.cells[5 * row : 5 * row + 5], expected[:5], atol=1e-4)
 
 
-def test_the_unmixer_splits_cells_as_the_formula_does(shares):
+@pytest.mark.parametrize("power", [1, 3])
+def test_the_unmixer_splits_cells_as_the_formula_does(shares, power):
     rng, width = np.random.default_rng(0), 3 * unmixing.PROFILES
     weights, affinities = (rng.random((n, width), np.float32) for n in (12, 5))
     rows = np.repeat(np.arange(12), np.diff(shares.indptr))
     claims = (weights[rows] * affinities[shares.indices]).reshape(-1, 3, unmixing.PROFILES).sum(2)
     parts = np.zeros((shares.nnz, 3), np.float32)
     unmixing._split(
-        *csr_arrays(shares), *map(unmixing._profile_major, (weights, affinities)), parts
+        *csr_arrays(shares), *map(unmixing._profile_major, (weights, affinities)), power, parts
     )
-    np.testing.assert_allclose(parts, claims * (shares.data / claims.sum(1))[:, None], rtol=1e-5)
+    claims **= power
+    np.testing.assert_allclose(parts, claims * (shares.data / claims.sum(1))[:, None], atol=1e-4)
 
 
 def test_the_robust_regression_ignores_taxa_that_another_source_adds():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from microtopics.cohort import trees
 from microtopics.cohort.trees import chi_square_distances, sample_trees
 from microtopics.core.errors import InputError
+from microtopics.report.plots import tree_layout
 from microtopics.report.trees import to_graphml, to_newick
 
 
@@ -92,3 +93,15 @@ def test_exports_keep_awkward_ids():
     assert [node.get("id") for node in graph.iterfind(".//{*}node")] == ids
     edges = [(edge.get("source"), edge.get("target")) for edge in graph.iterfind(".//{*}edge")]
     assert edges == [(ids[0], ids[1]), (ids[1], ids[2])]
+
+
+def test_the_layout_moves_nodes_as_the_formula_does():
+    rng = np.random.default_rng(0)
+    xy, wanted = rng.normal(size=(2, 37)), rng.uniform(1, 5, (37, 37))
+    others = 1 - np.eye(37)
+    apart = xy[:, :, None] - xy[:, None]
+    aims = xy[:, None] + wanted * apart / (np.hypot(*apart) + np.eye(37))
+    weights = others / wanted**2
+    expected = (xy + (weights * aims).sum(axis=2)) / (1 + weights.sum(axis=1))
+    moved = tree_layout._majorised(xy.astype(np.float32), (others / wanted).astype(np.float32))
+    np.testing.assert_allclose(moved, expected, atol=1e-5)

@@ -207,6 +207,15 @@ def test_models_of_the_third_format_still_give_their_answers():
     np.testing.assert_allclose(np.ravel(shares), expected["topics"], atol=1e-3)
 
 
+def test_a_learned_tracker_without_a_vote_still_gives_its_answers():
+    folder = Path(__file__).parents[1] / "models"
+    expected = json.loads((folder / "answers-v3-learned.json").read_text())
+    placed = mt.load(folder / "atlas-v3-learned.h5").place(pd.DataFrame(expected["table"]))
+    np.testing.assert_allclose(placed.sources, expected["sources"], atol=1e-4)
+    np.testing.assert_allclose(placed.environments, expected["environments"], atol=1e-4)
+    assert placed.mixtures["source"].to_dict() == expected["verdicts"]
+
+
 def test_the_command_compares_a_range_of_k(command, example, tmp_path):
     inputs = example / "samples.tsv", "--metadata", example / "samples_metadata.tsv"
     result = command("atlas", *inputs, "--text", "description", "-k", "3:6", "-o", tmp_path)

@@ -119,6 +119,11 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return chances / chances.sum(axis=1, keepdims=True)
 
 
+def log_sum(logits: np.ndarray) -> np.ndarray:
+    """The logit of each row's classes taken together, as a column."""
+    return np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+
 def _times(inputs: Inputs, weights: np.ndarray) -> np.ndarray:
     out = np.zeros((inputs.shape[0], weights.shape[1]), np.float32)
     if isinstance(inputs, np.ndarray):

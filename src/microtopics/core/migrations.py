@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from microtopics.core.migrations_sources import upgrade_readouts
+from microtopics.core.migrations_sources import complete_readouts, upgrade_readouts
 
 FORMAT_VERSION = 3
 
@@ -24,6 +24,8 @@ def migrate(kind: str, tree: Tree, version: int) -> Tree:
     if kind == "classifier":
         # Only classifiers that were trained in Python stored their labels' original values.
         tree.setdefault("labels", list(tree["classes"]))
+    if kind == "atlas":
+        complete_readouts(tree["readouts"])
     return tree
 
 

@@ -1,4 +1,4 @@
-"""The step from format 2 to 3 for the source models of an atlas."""
+"""Bringing the source models of an older atlas up to date."""
 
 from typing import Any
 
@@ -31,3 +31,11 @@ def upgrade_readouts(readouts: dict[str, Any]) -> None:
         readouts["profiles"].update(descriptions=None, network=None)
     else:
         readouts["unmixer"].update(agreement=None, intervals=None)
+
+
+def complete_readouts(readouts: dict[str, Any]) -> None:
+    """Give a learned tracker that has no vote and no powers the ones that it worked by."""
+    if "unmixer" in readouts:
+        readouts["unmixer"] = {"vote": None, "share_power": 0.5, "claim_power": 1} | readouts[
+            "unmixer"
+        ]

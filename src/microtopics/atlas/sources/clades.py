@@ -52,6 +52,10 @@ class Features(NamedTuple):
         profiles = sparse.csr_array(np.hstack([self.habitats[:, 0], self.habitats[:, 1]]))
         return sparse.hstack([profiles, self.amounts], "csr")
 
+    def narrowed(self, width: int) -> "Features":
+        """With the amounts of the first `width` clades alone."""
+        return self._replace(amounts=self.amounts[:, :width])
+
     def take(self, rows: np.ndarray) -> "Features":
         return Features(self.habitats[rows], self.amounts[rows], self.diversity[rows])
 

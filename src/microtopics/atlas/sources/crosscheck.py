@@ -1,21 +1,37 @@
 """What the source models say of reference samples that they were not trained on."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from microtopics.atlas.sources.clades import Clades
+from microtopics.atlas.sources.clades import Clades, Features
 from microtopics.atlas.sources.environment import EnvironmentClassifier
 from microtopics.atlas.sources.labels import UNKNOWN
 from microtopics.atlas.sources.novelty import Prototypes, Similarity
 from microtopics.atlas.sources.references import DEPTHS, N_FOLDS, References
 from microtopics.atlas.sources.tracking import Profiles
+from microtopics.atlas.sources.unmixing import Unmixer
 from microtopics.core.container import Tree
 
 _MAX_LEFT_OUT = 20
 _MAX_BESIDE = 100
+
+
+class FoldModels(NamedTuple):
+    """The classifier that lacks a fold and, if the atlas's tracker is learned, such a tracker."""
+
+    classifier: EnvironmentClassifier
+    tracker: Unmixer | None
+
+    def logits(self, shares: sparse.csr_array, features: Features) -> np.ndarray:
+        """Those of the labels and nonsense, with the tracker's vote."""
+        logits = self.classifier.logits(features)[0]
+        if self.tracker is None:
+            return logits
+        return self.tracker.voted(logits, shares, self.tracker.weigh(features))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +48,13 @@ class LeftOut:
         cls,
         references: References,
         folds: np.ndarray,
-        classifiers: list[EnvironmentClassifier],
+        models: list[FoldModels],
         clades: Clades,
         prototypes: Prototypes,
         prototype_studies: np.ndarray,
         rng: np.random.Generator,
     ) -> "LeftOut":
-        """Show each fold's samples, thinned to each depth, to the classifier that lacks them."""
+        """Show each fold's samples, thinned to each depth, to the models that lack them."""
         rows = references.to_check(rng)
         checked = references.take(rows)
         hidden = checked.studies[:, None] == prototype_studies
@@ -47,15 +63,16 @@ class LeftOut:
         logits = np.zeros((len(DEPTHS), len(rows), len(references.names) + 1), np.float32)
         nearest, own, scores = np.zeros((3, len(DEPTHS), len(rows)))
         for level, depth in enumerate(DEPTHS):
-            features = clades.features(clades.map_to_clades(checked.thinned(depth, rng)))
+            shares = checked.thinned(depth, rng)
+            features = clades.features(clades.map_to_clades(shares))
             nearest[level], own[level] = prototypes.similarity(
                 features.amounts, checked.labels, hidden
             )
-            for fold, classifier in enumerate(classifiers):
+            for fold, lacking in enumerate(models):
                 at = level, folds[rows] == fold
                 part = features.take(at[1])
-                logits[at] = classifier.logits(part)[0]
-                scores[at] = classifier.outlier_scores(part, logits[at], nearest[at])
+                logits[at] = lacking.logits(shares[at[1]], part)
+                scores[at] = lacking.classifier.outlier_scores(part, logits[at], nearest[at])
         return cls(rows, logits, Similarity(nearest, own), scores)
 
 

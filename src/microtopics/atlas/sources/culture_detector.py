@@ -74,7 +74,7 @@ def doubt_pure_samples(chances: np.ndarray, features: Features, culture: int) ->
 def _inputs(features: Features) -> sparse.csr_array:
     largest, rare, *counts = features.diversity.T
     logs = np.log([np.abs(1 - largest) + 1e-3, rare + 1e-3, *np.add(counts, 0.5)]).T
-    narrow = features._replace(amounts=features.amounts[:, :_WIDTH])
+    narrow = features.narrowed(_WIDTH)
     return sparse.hstack([sparse.csr_array(logs + np.array([2, 4, -2, -2])), narrow.inputs], "csr")
 
 

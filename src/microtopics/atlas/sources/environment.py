@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from microtopics.atlas.network import Adam, Network, softmax
-from microtopics.atlas.sources.augmentation import batches
+from microtopics.atlas.network import Adam, Network, log_sum, softmax
+from microtopics.atlas.sources.augmentation import BATCH, batches
 from microtopics.atlas.sources.clades import Clades, Features
 from microtopics.atlas.sources.culture_detector import CultureDetector
 from microtopics.atlas.sources.hosts import Classes
@@ -19,6 +19,9 @@ from microtopics.core.container import Tree
 _WIDTHS = (1500, 500, 1000, 300)
 _HIDDEN = 160
 _MAX_STEPS = 800
+# Habitats are hidden in this part of the training samples, so that single clades are learned too.
+# Training this many times as long then pays; without habitats it only learns the studies by heart.
+_HABITATS_HIDDEN, _LONGER = 0.3, 3
 _SMOOTHING = 0.02
 _DOUBT_WEIGHT = 0.25
 # Shuffled names can still have sensible habitats, so the odds of nonsense are multiplied by this.
@@ -69,13 +72,13 @@ class EnvironmentClassifier:
         if self.cultures is not None:
             odds = self.cultures.log_odds(features)
             first = len(self.classes) - odds.shape[1]
-            outputs[:, first:-1] = _log_sum(outputs[:, :first]) + odds
+            outputs[:, first:-1] = log_sum(outputs[:, :first]) + odds
         logits = self.classes.by_label(outputs)
         groups = np.unique(self.same_group, axis=0)
         for members in map(np.flatnonzero, groups[groups.sum(axis=1) > 1]):
             own = logits[:, members]
             sharp = self.sharpness * own
-            logits[:, members] = sharp + (_log_sum(own) - _log_sum(sharp))
+            logits[:, members] = sharp + (log_sum(own) - log_sum(sharp))
         return logits, outputs[:, :-1]
 
     def outlier_scores(
@@ -121,26 +124,25 @@ class EnvironmentClassifier:
         )
 
 
-def _log_sum(logits: np.ndarray) -> np.ndarray:
-    return np.logaddexp.reduce(logits, axis=1, keepdims=True)
-
-
 def _train(
     references: References, clades: Clades, widths: tuple[int, ...], seed: list[int]
 ) -> Network:
     rng = np.random.default_rng(seed)
     natural = ~references.has(*references.roles.simulated)[references.labels]
     stream = batches(references, references.weights() * natural, clades, rng, mixed=0.2)
-    # Longer training only learns the studies by heart.
-    steps = int(np.clip(references.n_examples // 10, 80, _MAX_STEPS))
+    steps, decay = int(np.clip(references.n_examples // 10, 80, _MAX_STEPS)), 0.1
+    if clades.habitats.size:
+        steps, decay = _LONGER * steps, 0.2
     sizes = [_HIDDEN, len(references.classes) + 1]
     members = []
     for width in widths[: 1 + len(references) // 500]:
         member = Network.random([clades.n_inputs(width), *sizes], rng).with_small_weights()
-        adam = Adam(member.parameters, steps, rate=0.01, decay=0.1)
+        adam = Adam(member.parameters, steps, rate=0.01, decay=decay)
         for batch in islice(stream, steps):
-            features = clades.features(batch.shares, width).inputs
-            adam.step(member.gradients(features, partial(_slopes, batch.class_truth)))
+            features = clades.features(batch.shares, width)
+            if clades.habitats.size:
+                features.habitats[rng.random(BATCH) < _HABITATS_HIDDEN] = 0
+            adam.step(member.gradients(features.inputs, partial(_slopes, batch.class_truth)))
         members.append(member)
     network = _mean_of(members)
     network.biases[-1][:-1] += _log_priors(references)
@@ -152,8 +154,8 @@ def _train(
 def _log_priors(references: References) -> np.ndarray:
     """What is added to the logit of each class."""
     classes, roles = references.classes, references.roles
-    logs = np.log(np.clip(references.n_studies, 2, 80))
-    given = [roles.log_priors.get(name, 0) for name in references.names]
+    logs = references.log_studies
+    given = roles.log_priors_of(references.names)
     hosts = np.array(classes.hosts)
     singled_out = np.isin(hosts, roles.hosts) & (np.bincount(classes.labels) > 1)[classes.labels]
     return (given - _FEW_STUDIES * (logs - logs.mean()))[classes.labels] + _NAMED_HOST * singled_out

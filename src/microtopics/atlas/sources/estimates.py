@@ -1,7 +1,8 @@
 """The tables that source tracking returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -74,12 +75,13 @@ class SourceShares(NamedTuple):
         rows: np.ndarray,
         thresholds: np.ndarray,
         taxa: Sequence[str],
-        *,
-        by_specificity: bool = False,
+        rule: Callable[..., np.ndarray] | None = None,
     ) -> "SourceShares":
+        """A `rule` for verdicts is given the known sources' specificity as its first argument."""
         totals = trace.totals()
         parts = trace.parts(*np.nonzero(totals >= MIN_PART))
-        second = suspects(totals, thresholds, trace.specificity(parts) if by_specificity else None)
+        rule = rule and partial(rule, trace.specificity(parts)[:, :-1])
+        second = suspects(totals, thresholds, rule)
         flagged = np.flatnonzero(second >= 0)
         evidence = leading_taxa(trace.parts(flagged, second[flagged]).shares, taxa)
         bounds = trace.bounds

@@ -1,6 +1,6 @@
 """Saying in words that a sample is mixed or contaminated, and which taxa show it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,15 @@ from microtopics.atlas.sources.labels import UNKNOWN
 
 MAX_TAXA = 5
 
+# From the known sources' shares and their thresholds, to a number that is positive for a verdict.
+Rule = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
 # A second source gets a verdict from this share, plus a margin times the usual crosstalk.
 _MIN_SHARE = 0.025
 _USUAL_MARGIN = 8.0
-# With the learned tracker, the margin is tripled for a source of this specificity, and falls by a
-# factor of e for each further tenth. On a held-out fold, 3% of pure samples then got a verdict.
-_USUAL_SPECIFICITY, _SPECIFICITY_STEP = 0.5, 0.1
+# The weights in `by_specificity`, after a logistic regression on one held-out fold. The last is set
+# so that 3% of that fold's pure samples get a verdict.
+_WEIGHTS = (0.7, 0.5, 2.5, 0.4, 4.08)
 # From the first share a sample is described as a mixture, and from the second it is called mixed.
 _DESCRIBED, _MIXED = 0.1, 0.25
 
@@ -34,21 +37,37 @@ def thresholds(
     return np.column_stack([needed, np.full(len(needed), 0.5)])
 
 
-def suspects(
-    sources: np.ndarray, needed: np.ndarray, specificity: np.ndarray | None = None
-) -> np.ndarray:
+def suspects(sources: np.ndarray, needed: np.ndarray, rule: Rule | None = None) -> np.ndarray:
     """Each sample's second source that is furthest above its threshold, or -1 if none is.
 
-    `specificity` is samples × sources. It is near 1 where a source has its taxa to itself, which is
-    better evidence than the same share made of taxa that other sources also claim.
+    A `rule` says how far above each known source is. By default that is in shares of the reads.
     """
     bounds = needed[sources[:, :-1].argmax(axis=1)]
-    if specificity is not None:
-        factors = 3 * np.exp((_USUAL_SPECIFICITY - specificity[:, :-1]) / _SPECIFICITY_STEP)
-        bounds[:, :-1] = _MIN_SHARE + factors * (bounds[:, :-1] - _MIN_SHARE)
     excess = sources - bounds
+    if rule is not None:
+        excess[:, :-1] = rule(sources[:, :-1], bounds[:, :-1])
     second = np.where(excess[:, -1] >= 0, len(needed), excess.argmax(axis=1))
     return np.where(excess.max(axis=1) >= 0, second, -1)
+
+
+def by_specificity(specificity: np.ndarray, shares: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The log odds of a real second source, over those that earn a verdict.
+
+    `specificity` is near 1 where a source has its taxa to itself. That says more than its share
+    does: a source that is confused with the main one takes a part of the same taxa.
+    """
+    odds = np.log((specificity + 0.01) / (1.01 - specificity))
+    of_main = np.take_along_axis(odds, shares.argmax(axis=1)[:, None], axis=1)
+    cues = np.broadcast_arrays(odds, of_main, shares, -np.log(bounds), -1)
+    return np.where(shares >= _MIN_SHARE, sum(map(np.multiply, cues, _WEIGHTS)), -np.inf)
+
+
+def by_margin(specificity: np.ndarray, shares: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The rule of a tracker that shares out taxa in proportion to the claims on them.
+
+    The margin is tripled at a `specificity` of a half, and falls by a factor of e for each tenth.
+    """
+    return shares - _MIN_SHARE - 3 * np.exp(5 - 10 * specificity) * (bounds - _MIN_SHARE)
 
 
 def describe_mixtures(mixtures: pd.DataFrame, sources: pd.DataFrame) -> pd.Series:

@@ -1,6 +1,6 @@
 """An atlas's answers to "where is this from, and is anything else in it?"."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -15,10 +15,15 @@ from microtopics.atlas.sources.crosscheck import Checks
 from microtopics.atlas.sources.culture_detector import doubt_pure_samples
 from microtopics.atlas.sources.environment import EnvironmentClassifier
 from microtopics.atlas.sources.estimates import SourceEstimates, SourceShares
-from microtopics.atlas.sources.evidence import describe_mixtures, thresholds
+from microtopics.atlas.sources.evidence import (
+    by_margin,
+    by_specificity,
+    describe_mixtures,
+    thresholds,
+)
 from microtopics.atlas.sources.labels import check_labels
 from microtopics.atlas.sources.novelty import Prototypes, ReferenceQuantiles
-from microtopics.atlas.sources.parts import blocks, known_shares
+from microtopics.atlas.sources.parts import Trace, blocks, known_shares
 from microtopics.atlas.sources.priors import Sketches
 from microtopics.atlas.sources.references import References
 from microtopics.atlas.sources.roles import CULTURE, Roles
@@ -143,6 +148,13 @@ class SourceModel:
     def _thresholds(self) -> np.ndarray:
         return thresholds(self.checked.crosstalk, self.classifier.same_group)
 
+    @property
+    def _rule(self) -> Callable[..., np.ndarray] | None:
+        """How verdicts weigh the taxa that a source has to itself, if they do."""
+        if self.legacy or isinstance(self.tracker, Profiles):
+            return None
+        return by_specificity if self.tracker.claim_power > 1 else by_margin
+
     def _apply(
         self, matched: Matched, rows: np.ndarray
     ) -> tuple[dict[str, np.ndarray], np.ndarray, SourceShares]:
@@ -150,17 +162,21 @@ class SourceModel:
         reads = (about["reads"] * about["matched"]).to_numpy(float)
         features = self.clades.features(self.clades.map_to_clades(scale_rows(shares)))
         logits, class_logits = self.classifier.logits(features)
+        trace: Callable[..., Trace] = partial(self.tracker.trace, shares)
+        if isinstance(self.tracker, Unmixer):
+            weights = self.tracker.weigh(features)
+            logits, trace = self.tracker.voted(logits, shares, weights), partial(trace, weights)
         likeliest = logits[:, :-1].argmax(axis=1)
         similarity = self.prototypes.similarity(features.amounts, likeliest)
         chances = self.calibration(logits, similarity.nearest, reads)
         if CULTURE in self.roles.simulated:
             chances = doubt_pure_samples(chances, features, self.names.index(CULTURE))
         traced = SourceShares.of(
-            self.tracker.trace(shares, chances),
+            trace(chances),
             rows,
             self._thresholds,
             self.taxa.names,
-            by_specificity=isinstance(self.tracker, Unmixer) and not self.legacy,
+            self._rule,
         )
         # A stranger can have none of any source, and then the classifier breaks the tie.
         largest = (traced.totals[:, :-1] + 1e-9 * chances).argmax(axis=1)

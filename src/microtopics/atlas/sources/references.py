@@ -153,6 +153,11 @@ class References:
         """How many studies have each label."""
         return np.bincount(self.labels[self.firsts], minlength=len(self.names))
 
+    @property
+    def log_studies(self) -> np.ndarray:
+        """How well each label is known: the log of `n_studies`, between two and eighty."""
+        return np.log(np.clip(self.n_studies, 2, 80))
+
     def weights(self, collectors: float = 1.0) -> np.ndarray:
         """Chances of being drawn, with those of collecting places multiplied by `collectors`.
 

@@ -90,6 +90,10 @@ class Roles:
         """The group of each label."""
         return np.array([self.groups.get(name, name) for name in names], dtype=object)
 
+    def log_priors_of(self, names: Sequence[str]) -> np.ndarray:
+        """What is added to the logit of each label."""
+        return np.array([self.log_priors.get(name, 0.0) for name in names])
+
     def same_group(self, names: Sequence[str]) -> np.ndarray:
         """Labels × labels: true for a label with itself and with the others of its group."""
         groups = self.groups_of(names)

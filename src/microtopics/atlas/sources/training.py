@@ -11,7 +11,7 @@ from microtopics.atlas.sources import crosscheck
 from microtopics.atlas.sources.agreement import Agreement
 from microtopics.atlas.sources.calibration import Calibration
 from microtopics.atlas.sources.clades import Clades
-from microtopics.atlas.sources.crosscheck import Checks, LeftOut
+from microtopics.atlas.sources.crosscheck import Checks, FoldModels, LeftOut
 from microtopics.atlas.sources.environment import EnvironmentClassifier
 from microtopics.atlas.sources.intervals import Intervals
 from microtopics.atlas.sources.novelty import Prototypes, ReferenceQuantiles
@@ -29,7 +29,8 @@ TrackerName = Literal["auto", "profiles", "learned"]
 _LABELS_TO_LEARN, _SAMPLES_TO_LEARN = 10, 2000
 # The samples of one study and label are alike, so together they are worth only so many.
 _WORTH_OF_A_STUDY = 10
-_TRIAL_MIXTURES = 4000
+# Intervals are learned from this many mixtures of each fold.
+_TRIAL_MIXTURES = 1500
 
 
 def choose_tracker(wanted: TrackerName, references: References) -> str:
@@ -61,9 +62,8 @@ def train(references: References, taxa: Taxa, tracker_name: str, seed: int) -> d
     """The trained parts of a `SourceModel`, by the names of its fields."""
     rng = np.random.default_rng([seed, 1])
     clades, folds = clades_of(taxa, references), references.folds(rng)
-    (tracker, trial_tracker), (classifier, *by_fold) = _networks(
-        references, clades, folds, tracker_name, seed
-    )
+    (classifier, learned), *by_fold = _networks(references, clades, folds, tracker_name, seed)
+    tracker = learned or Profiles.of(references.shares, references.labels)
     features = clades.features(clades.map_to_clades(references.shares))
     prototypes, studies = Prototypes.of(features.amounts, references, rng)
     out = LeftOut.of(references, folds, by_fold, clades, prototypes, studies, rng)
@@ -74,23 +74,35 @@ def train(references: References, taxa: Taxa, tracker_name: str, seed: int) -> d
     calibration = _calibrate(references, out, known if known.any() else ~known)
     deep = np.full(known.sum(), np.nan)
     chances = calibration(out.logits[-1, known], out.similarity.nearest[-1, known], deep)
-    if trial_tracker is None:
+    if isinstance(tracker, Profiles):
         crosstalk = crosscheck.leave_one_out(references, rng)
     else:
-        # Retraining it for every fold would take too long, and it confuses what the call confuses.
+        # The tracker follows the call on pure samples, and so confuses what the call confuses.
         # Its shares are more decided than probabilities are, and hence the power.
         padded = np.pad(chances**1.5 / (chances**1.5).sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
         crosstalk = crosscheck.label_means(padded, labels[known], n_labels)
-        left_out = references.take((folds == 0) & ordinary[references.labels])
-        shares, truth = crosscheck.mixed_in_pairs(left_out, _TRIAL_MIXTURES, rng)
-        mixed = clades.features(clades.map_to_clades(shares))
-        logits = by_fold[0].logits(mixed)[0]
-        hidden = np.broadcast_to(np.isin(studies, left_out.studies), (len(truth), len(studies)))
-        nearest = prototypes.similarity(mixed.amounts, truth.argmax(axis=1), hidden).nearest
-        trial_chances = calibration(logits, nearest, np.full(len(truth), np.nan))
         agreement = Agreement.of(references, crosstalk)
-        found = replace(trial_tracker, agreement=agreement).trace(shares, trial_chances).totals()
-        intervals = Intervals.fit(found, trial_chances, truth, rng)
+
+        def trial(fold: int, left_out: References) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            """The shares found in mixtures of a fold's samples, their calls, and the truth."""
+            shares, truth = crosscheck.mixed_in_pairs(left_out, _TRIAL_MIXTURES, rng)
+            mixed = clades.features(clades.map_to_clades(shares))
+            hidden = np.tile(np.isin(studies, left_out.studies), (len(truth), 1))
+            nearest = prototypes.similarity(mixed.amounts, truth.argmax(axis=1), hidden).nearest
+            logits, lacking = by_fold[fold].logits(shares, mixed), by_fold[fold].tracker
+            called = calibration(logits, nearest, np.full(len(truth), np.nan))
+            assert lacking is not None
+            traced = replace(lacking, agreement=agreement).trace(
+                shares, lacking.weigh(mixed), called
+            )
+            return traced.totals(), called, truth
+
+        usable = ordinary[references.labels]
+        trials = [
+            trial(n, references.take(usable & (folds == n))) for n in np.unique(folds[usable])
+        ]
+        found, called, truth = map(np.vstack, zip(*trials, strict=True))
+        intervals = Intervals.fit(found, called, truth, rng)
         tracker = replace(tracker, agreement=agreement, intervals=intervals)
     return {
         "clades": clades,
@@ -107,23 +119,23 @@ def train(references: References, taxa: Taxa, tracker_name: str, seed: int) -> d
 
 def _networks(
     references: References, clades: Clades, folds: np.ndarray, tracker_name: str, seed: int
-) -> tuple[list, list[EnvironmentClassifier]]:
-    """The tracker, and a learned one without fold 0; the classifier, and one without each fold."""
+) -> list[FoldModels]:
+    """The models that learn from all samples, and then those that lack each fold."""
 
-    def tracker(fold: int) -> Profiles | Unmixer | None:
-        if tracker_name == "learned":
-            return Unmixer.fit(references.take(folds != fold), clades, [seed, 0], brief=fold == 0)
-        return None if fold == 0 else Profiles.of(references.shares, references.labels)
+    def tracker(fold: int) -> Unmixer | None:
+        if tracker_name != "learned":
+            return None
+        return Unmixer.fit(references.take(folds != fold), clades, [seed, 0], brief=fold >= 0)
 
     def classifier(fold: int) -> EnvironmentClassifier:
         others = references.take(folds != fold)
         return EnvironmentClassifier.fit(others, clades, [seed, 3 + fold], brief=fold >= 0)
 
     # No sample is in fold -1, so those models learn from them all.
-    tasks: list[Callable] = [partial(tracker, -1), partial(tracker, 0)]
-    tasks += [partial(classifier, fold) for fold in range(-1, folds.max() + 1)]
+    every = range(-1, folds.max() + 1)
+    tasks: list[Callable] = [partial(fit, fold) for fold in every for fit in (tracker, classifier)]
     trained = parallel_map(lambda task: task(), tasks)
-    return trained[:2], trained[2:]
+    return list(map(FoldModels, trained[1::2], trained[::2]))
 
 
 def _calibrate(references: References, out: LeftOut, known: np.ndarray) -> Calibration:

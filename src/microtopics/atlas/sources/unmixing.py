@@ -3,6 +3,9 @@
 Each source has `PROFILES` profiles, and each profile k an affinity P[t, k] for every clade t. A
 network looks at the whole sample and weighs the profiles, w. Profile k then gets the part
 w[k] P[t, k] / Σ w P[t] of the reads of t. The network and the affinities are learned together.
+
+Those parts hedge: doubt spreads reads thinly over many sources. Fewer reads are misassigned when
+each taxon goes mostly to the source with the largest claim, so that is how shares are reported.
 """
 
 from dataclasses import dataclass
@@ -15,10 +18,11 @@ from scipy import sparse
 from microtopics.atlas.network import Adam, Network, softmax
 from microtopics.atlas.sources.agreement import Agreement
 from microtopics.atlas.sources.augmentation import Batch, batches
-from microtopics.atlas.sources.clades import Clades
+from microtopics.atlas.sources.clades import Clades, Features
 from microtopics.atlas.sources.intervals import Intervals
 from microtopics.atlas.sources.parts import Trace
 from microtopics.atlas.sources.references import References
+from microtopics.atlas.sources.vote import Vote
 from microtopics.core.container import Tree
 from microtopics.core.jit import vector_kernel
 from microtopics.core.sparse import csr_arrays, scale_rows
@@ -27,9 +31,13 @@ PROFILES = 6
 
 _WIDTH = 1000
 _HIDDEN = (256, 256)
-_MIN_STEPS, _MAX_STEPS = 200, 6000
+_MIN_STEPS, _MAX_STEPS = 200, 10_000
 # The loss is each read's cross-entropy, plus this times the share of reads that are misassigned.
-_MISASSIGNED = 2
+_MISASSIGNED = 8
+# The weight of the side task, the part of the samples that are mixed, and how much they are
+# distorted. These and the claims' power were chosen by the misassigned reads of held-out mixtures.
+_SIDE_TASK, _MIXED, _DISTORTION = 4, 0.9, 0.7
+_CLAIM_POWER = 3
 # Collecting places are drawn this seldom, so that their reads go to where they came from.
 _COLLECTORS = 0.04
 # A source that is known from this many studies gets half its weight, since it would claim whatever
@@ -44,7 +52,15 @@ _MIN_WEIGHT = np.float32(1e-12)
 class Unmixer:
     """`weigher` gives log w. `inheritor` gives log P as a sum over a clade and its ancestors.
 
-    Models of formats 1 and 2 have neither `agreement` nor `intervals`.
+    Attributes
+    ----------
+    share_power
+        A source's weights are multiplied by this power of its first estimated share. It is 0 but in
+        older models, since it understates small sources.
+    claim_power
+        A taxon's reads are shared out by this power of the sources' claims.
+    vote, agreement, intervals
+        Older models lack some of these.
     """
 
     name = "learned"
@@ -52,6 +68,9 @@ class Unmixer:
     clades: Clades
     weigher: Network
     inheritor: Network
+    share_power: float = 0
+    claim_power: int = _CLAIM_POWER
+    vote: Vote | None = None
     agreement: Agreement | None = None
     intervals: Intervals | None = None
 
@@ -59,7 +78,7 @@ class Unmixer:
     def fit(
         cls, references: References, clades: Clades, seed: list[int], *, brief: bool = False
     ) -> "Unmixer":
-        """Train on simulated mixtures; if `brief`, for a quarter as long."""
+        """Train on simulated mixtures; if `brief`, for a fifth as long."""
         rng = np.random.default_rng(seed)
         n_sources = len(references.names) + 1
         n_profiles = PROFILES * n_sources
@@ -67,9 +86,9 @@ class Unmixer:
         sizes = [clades.n_inputs(_WIDTH), *_HIDDEN, n_profiles + n_sources]
         weigher = Network.random(sizes, rng).with_small_weights()
         inheritor = Network.random([len(clades), n_profiles], rng)
-        steps = int(np.clip(len(references) // 4, _MIN_STEPS, _MAX_STEPS // (4 if brief else 1)))
-        for_weigher = Adam(weigher.parameters, steps, rate=0.008, decay=0.1)
-        for_inheritor = Adam(inheritor.parameters, steps, rate=0.05, decay=0.02)
+        steps = int(np.clip(len(references) // (20 if brief else 4), _MIN_STEPS, _MAX_STEPS))
+        for_weigher = Adam(weigher.parameters, steps, rate=0.008, decay=0.08)
+        for_inheritor = Adam(inheritor.parameters, steps, rate=0.1, decay=0.005)
 
         def learn(batch: Batch, outputs: np.ndarray) -> np.ndarray:
             """Move the affinities, and hand back the gradient for the weigher's outputs."""
@@ -77,16 +96,17 @@ class Unmixer:
             slopes = np.zeros_like(weights)
             backward = partial(loss_slopes, batch, weights, slopes)
             for_inheritor.step(inheritor.gradients(clades.ancestors, backward))
-            return np.hstack([slopes, guess - batch.truth])
+            return np.hstack([slopes, _SIDE_TASK * (guess - batch.truth)])
 
         trust = references.n_studies / (references.n_studies + _FEW_STUDIES)
         chances = references.weights(collectors=_COLLECTORS) * trust[references.labels]
-        for batch in islice(batches(references, chances, clades, rng, mixed=0.8), steps):
+        stream = batches(references, chances, clades, rng, mixed=_MIXED, distortion=_DISTORTION)
+        for batch in islice(stream, steps):
             inputs = clades.features(batch.shares, _WIDTH).inputs
             for_weigher.step(weigher.gradients(inputs, partial(learn, batch)))
         trust[references.has(references.roles.reagent, *references.roles.simulated)] = _ARTIFICIAL
         weigher.biases[-1][: n_profiles - PROFILES] += np.repeat(np.log(trust + 0.01), PROFILES)
-        return cls(clades, weigher.rounded(), inheritor.rounded())
+        return cls(clades, weigher.rounded(), inheritor.rounded(), vote=Vote.of(references))
 
     @cached_property
     def _affinities(self) -> np.ndarray:
@@ -96,35 +116,51 @@ class Unmixer:
     def _affinities_by_profile(self) -> np.ndarray:
         return _profile_major(self._affinities)
 
-    def trace(self, shares: sparse.csr_array, chances: np.ndarray) -> Trace:
-        """Share out the reads of samples × taxa, given the labels' probabilities."""
-        mapped = self.clades.map_to_clades(shares)
-        features = self.clades.features(self.clades.map_to_clades(scale_rows(shares)), _WIDTH)
-        weights = softmax(self.weigher(features.inputs)[:, : self._affinities.shape[1]])
+    def weigh(self, features: Features) -> np.ndarray:
+        """Samples × profiles: w."""
+        outputs = self.weigher(features.narrowed(_WIDTH).inputs)
+        return softmax(outputs[:, : self._affinities.shape[1]])
+
+    def voted(
+        self, logits: np.ndarray, shares: sparse.csr_array, weights: np.ndarray
+    ) -> np.ndarray:
+        """The classifier's `logits` for these samples, after the tracker has had its say."""
+        if self.vote is None:
+            return logits
+        mapped = self.clades.map_to_clades(scale_rows(shares))
+        return self.vote(logits, _allocate(mapped, weights, self._affinities))
+
+    def trace(self, shares: sparse.csr_array, weights: np.ndarray, chances: np.ndarray) -> Trace:
+        """Share out the reads of samples × taxa, given w and the labels' probabilities."""
         if self.agreement is not None:
 
             def shares_with(rows: np.ndarray, factors: np.ndarray) -> np.ndarray:
-                some = mapped[rows]
-                raised = self._sharpened(some, _scaled(weights[rows], factors))
-                return _allocate(some, raised, self._affinities)
+                return self._decided(shares[rows], _scaled(weights[rows], factors)).totals()
 
             weights = _scaled(weights, self.agreement.factors(chances, shares_with))
-        weights = self._sharpened(mapped, weights) + _MIN_WEIGHT
-        parts = np.zeros((shares.nnz, weights.shape[1] // PROFILES), np.float32)
-        _split(*csr_arrays(mapped), _profile_major(weights), self._affinities_by_profile, parts)
-        trace = Trace(shares, parts)
+        trace = self._decided(shares, weights)
         if self.intervals is None:
             return trace
         return trace._replace(bounds=self.intervals(trace.totals(), chances))
 
-    def _sharpened(self, mapped: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
-        """Doubt spreads reads thinly over many sources. These weights favour the likeliest."""
-        return _scaled(weights, np.sqrt(_allocate(mapped, weights, self._affinities)))
+    def _decided(self, shares: sparse.csr_array, weights: np.ndarray) -> Trace:
+        """The reads shared out in favour of the claims that lead."""
+        mapped = self.clades.map_to_clades(shares)
+        if self.share_power:
+            first = _allocate(mapped, weights, self._affinities)
+            weights = _scaled(weights, first**self.share_power)
+        weights = _profile_major(weights + _MIN_WEIGHT)
+        parts = np.zeros((shares.nnz, weights.shape[2]), np.float32)
+        _split(*csr_arrays(mapped), weights, self._affinities_by_profile, self.claim_power, parts)
+        return Trace(shares, parts)
 
     def to_tree(self) -> Tree:
         return {
             "weigher": self.weigher.to_tree(),
             "inheritor": self.inheritor.to_tree(),
+            "share_power": self.share_power,
+            "claim_power": self.claim_power,
+            "vote": self.vote and dict(vars(self.vote)),
             "agreement": self.agreement and dict(vars(self.agreement)),
             "intervals": self.intervals and self.intervals.network.to_tree(),
         }
@@ -135,6 +171,9 @@ class Unmixer:
             clades=clades,
             weigher=Network.from_tree(tree["weigher"]),
             inheritor=Network.from_tree(tree["inheritor"]),
+            share_power=tree["share_power"],
+            claim_power=tree["claim_power"],
+            vote=tree["vote"] and Vote(**tree["vote"]),
             agreement=tree["agreement"] and Agreement(**tree["agreement"]),
             intervals=tree["intervals"] and Intervals(Network.from_tree(tree["intervals"])),
         )
@@ -197,6 +236,7 @@ def _split(
     shares: np.ndarray,
     weights: np.ndarray,
     affinities: np.ndarray,
+    power: int,
     parts: np.ndarray,
 ) -> None:
     claims = np.empty(parts.shape[1], np.float32)
@@ -209,9 +249,18 @@ def _split(
                     claim += weights[row, k, source] * affinities[clade, k, source]
                 claims[source] = claim
                 total += claim
-            scale = shares[cell] / total
             for source in range(len(claims)):
-                parts[cell, source] = scale * claims[source]
+                claims[source] /= total
+                parts[cell, source] = claims[source]
+            for _ in range(power - 1):
+                for source in range(len(claims)):
+                    # The small term keeps the product out of the slow denormal range.
+                    parts[cell, source] *= claims[source] + np.float32(1e-4)
+            total = _TINY
+            for source in range(len(claims)):
+                total += parts[cell, source]
+            for source in range(len(claims)):
+                parts[cell, source] *= shares[cell] / total
 
 
 @vector_kernel
