@@ -12,8 +12,8 @@ from typing import Any
 
 from q2_types.feature_data import TSVTaxonomyFormat
 from q2_types.feature_table import BIOMV210Format
-from qiime2 import Metadata
 
+from q2_microtopics.framework import Metadata
 from q2_microtopics.results import MicrotopicsDirectoryFormat
 
 

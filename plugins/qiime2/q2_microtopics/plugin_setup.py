@@ -9,35 +9,38 @@ from typing import Any
 from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
 from q2_types.sample_data import SampleData
-from qiime2.plugin import Int, List, Metadata, Plugin, Range, Str, Visualization
 
 from q2_microtopics import __version__, actions, results
+from q2_microtopics.framework import api
 
 RESULTS = SampleData[results.MicrotopicsResults]
 PARAMETERS = {
-    "metadata": (Metadata, "Columns about the samples."),
-    "where": (List[Str], "Use only the samples that meet each COLUMN=VALUE1,VALUE2."),
-    "controls": (Str, "The run's blanks, as COLUMN=VALUE1,VALUE2."),
-    "mock": (Str, "The run's mock communities, as COLUMN=VALUE."),
-    "batch": (Str, "The column of extraction batches."),
-    "plate": (Str, "The column of plates."),
-    "well": (Str, "The column of wells, such as B7."),
-    "concentration": (Str, "The column of DNA concentrations."),
-    "expect": (Str, "The column that says what each sample should be."),
-    "label": (Str, "The column of the groups to tell apart."),
-    "positive": (Str, "The group that counts as a case."),
-    "subject": (Str, "The column of each sample's person, family or cage."),
-    "time": (Str, "The column that puts each subject's samples in order."),
-    "study": (Str, "The column of studies, if there are several."),
-    "column": (List[Str], "Test and show only these columns."),
-    "adjust": (List[Str], "Columns to adjust for, such as age."),
-    "n_topics": (Str, "The number of topics, or a range to choose from, such as 2:12."),
-    "rank": (Str, "Add features up at this rank, or keep them with 'feature'. Genus by default."),
-    "seed": (Int % Range(0, None), "The seed of all random choices."),
-    "jobs": (Int % Range(1, None), "The number of threads. Results do not depend on it."),
+    "metadata": (api.Metadata, "Columns about the samples."),
+    "where": (api.List[api.Str], "Use only the samples that meet each COLUMN=VALUE1,VALUE2."),
+    "controls": (api.Str, "The run's blanks, as COLUMN=VALUE1,VALUE2."),
+    "mock": (api.Str, "The run's mock communities, as COLUMN=VALUE."),
+    "batch": (api.Str, "The column of extraction batches."),
+    "plate": (api.Str, "The column of plates."),
+    "well": (api.Str, "The column of wells, such as B7."),
+    "concentration": (api.Str, "The column of DNA concentrations."),
+    "expect": (api.Str, "The column that says what each sample should be."),
+    "label": (api.Str, "The column of the groups to tell apart."),
+    "positive": (api.Str, "The group that counts as a case."),
+    "subject": (api.Str, "The column of each sample's person, family or cage."),
+    "time": (api.Str, "The column that puts each subject's samples in order."),
+    "study": (api.Str, "The column of studies, if there are several."),
+    "column": (api.List[api.Str], "Test and show only these columns."),
+    "adjust": (api.List[api.Str], "Columns to adjust for, such as age."),
+    "n_topics": (api.Str, "The number of topics, or a range to choose from, such as 2:12."),
+    "rank": (
+        api.Str,
+        "Add features up at this rank, or keep them with 'feature'. Genus by default.",
+    ),
+    "seed": (api.Int % api.Range(0, None), "The seed of all random choices."),
+    "jobs": (api.Int % api.Range(1, None), "The number of threads. Results do not depend on it."),
 }
 
-plugin = Plugin(
+plugin = api.Plugin(
     name="microtopics",
     version=__version__,
     website="",
@@ -65,7 +68,7 @@ def _register(action: Callable[..., Any], amounts: Any, **more_outputs: tuple[An
     names = [name for name in signature(action).parameters if name in PARAMETERS]
     outputs = {
         "results": (RESULTS, "Every table of results. It also serves as sample metadata."),
-        "report": (Visualization, "The report."),
+        "report": (api.Visualization, "The report."),
         **more_outputs,
     }
     plugin.pipelines.register_function(

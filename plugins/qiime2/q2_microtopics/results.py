@@ -4,25 +4,25 @@ import shutil
 from pathlib import Path
 
 from q2_types.sample_data import SampleData
-from qiime2 import Metadata
-from qiime2.plugin import SemanticType, model
 
-MicrotopicsResults = SemanticType("MicrotopicsResults", variant_of=SampleData.field["type"])
+from q2_microtopics.framework import Metadata, api
+
+MicrotopicsResults = api.SemanticType("MicrotopicsResults", variant_of=SampleData.field["type"])
 
 
-class MicrotopicsFileFormat(model.BinaryFileFormat):
+class MicrotopicsFileFormat(api.model.BinaryFileFormat):
     """A file as microtopics wrote it."""
 
     def _validate_(self, level: str) -> None:
         """The folder's run.json has each file's checksum, and QIIME 2 keeps its own."""
 
 
-class MicrotopicsDirectoryFormat(model.DirectoryFormat):
+class MicrotopicsDirectoryFormat(api.model.DirectoryFormat):
     """All that a command wrote."""
 
-    samples = model.File("qiime2_metadata.tsv", format=MicrotopicsFileFormat)
-    page = model.File("report.html", format=MicrotopicsFileFormat)
-    others = model.FileCollection(
+    samples = api.model.File("qiime2_metadata.tsv", format=MicrotopicsFileFormat)
+    page = api.model.File("report.html", format=MicrotopicsFileFormat)
+    others = api.model.FileCollection(
         r"(?!qiime2_metadata\.tsv$|report\.html$).+", format=MicrotopicsFileFormat
     )
 

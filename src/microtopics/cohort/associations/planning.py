@@ -254,8 +254,11 @@ def _announce(account: pd.DataFrame, design: Design) -> None:
     }
     for cause, words in causes.items():
         counts = account.loc[tested, cause].dropna()
-        if left := [f"{name} ({count:,})" for name, count in counts.items() if count]:
-            note(f"Samples {words} were left out of the tests of {listing(left, 8)}.")
+        if len(left := counts[counts > 0]):
+            most = f"{'at most ' * (len(left) > 1)}{left.max():,}"
+            note(
+                f"Samples {words} ({most}) were left out of the tests of {listing(left.index, 8)}."
+            )
     larger = account[tested & ~account["unit"].isin(["", design.subjects.name])]
     for unit, rows in larger.groupby("unit", sort=False):
         note(
