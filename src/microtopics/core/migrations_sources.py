@@ -35,7 +35,5 @@ def upgrade_readouts(readouts: dict[str, Any]) -> None:
 
 def complete_readouts(readouts: dict[str, Any]) -> None:
     """Give a learned tracker that has no vote and no powers the ones that it worked by."""
-    if "unmixer" in readouts:
-        readouts["unmixer"] = {"vote": None, "share_power": 0.5, "claim_power": 1} | readouts[
-            "unmixer"
-        ]
+    if (tracker := readouts.get("unmixer")) and "vote" not in tracker:
+        tracker.update(vote=None, share_power=0.5, claim_power=1)
