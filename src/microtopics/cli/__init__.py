@@ -62,8 +62,8 @@ def program() -> None:
     """`main` as a process of its own."""
     # BLAS would start threads at import that are never used.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and little garbage; collecting seldom saves a tenth of a run.
-    gc.set_threshold(500_000)
+    # A run makes many objects and little garbage; collecting seldom saves a tenth of its time.
+    gc.set_threshold(2_000_000)
     try:
         main()
     except SystemExit as stop:

@@ -1,5 +1,6 @@
 """`microtopics serve`."""
 
+import gc
 import signal
 from typing import Annotated
 
@@ -25,6 +26,8 @@ def serve(
 
     # So that being told to stop also removes the server's scratch folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A server lives long, so it collects its garbage more often than the other commands.
+    gc.set_threshold(100_000)
     with Console().working():
         server.serve(
             model, port=port, host=host, max_upload=max_upload, jobs=jobs, on_ready=_announce

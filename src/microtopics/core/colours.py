@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -75,7 +76,9 @@ def _squared_distances(points: np.ndarray, point: np.ndarray) -> np.ndarray:
 @cache
 def _candidates() -> tuple[list[str], np.ndarray]:
     """A grid of colours that print well: not grey, glaring, very dark or very pale."""
-    names = ["#" + "".join(2 * digit for digit in f"{code:03x}") for code in range(16**3)]
+    names = [
+        "#" + "".join(rgb) for rgb in product([2 * digit for digit in "0123456789abcdef"], repeat=3)
+    ]
     points = oklab(names)
     lightness, chroma = points[:, 0], np.hypot(points[:, 1], points[:, 2])
     kept = np.flatnonzero((abs(lightness - 0.61) < 0.29) & (abs(chroma - 0.13) < 0.07))

@@ -50,13 +50,14 @@ def sweep(
         streak = 0
         for step in range(steps):
             gather = step == steps - 1 and len(stats) > 0
-            # With a constant width the loops over topics vanish, which saves a sixth of the time.
+            momentum = min(max_momentum, (streak + 2) / (streak + 3))
+            # With a constant width the loops over topics vanish, which saves a quarter of the time.
             if width == LANES:
                 _gradient(columns, counts, first, last, phi, LANES, scratch, fitted, stats, gather)
+                moved, alignment = _step(theta, sample, alpha, momentum, LANES, scratch)
             else:
                 _gradient(columns, counts, first, last, phi, width, scratch, fitted, stats, gather)
-            momentum = min(max_momentum, (streak + 2) / (streak + 3))
-            moved, alignment = _step(theta, sample, alpha, momentum, scratch)
+                moved, alignment = _step(theta, sample, alpha, momentum, width, scratch)
             streak = streak + 1 if alignment >= 0 else -2
             if moved < tol * tol:
                 break
@@ -113,15 +114,19 @@ def _gradient(
                 store(stats, j0, k, load(stats, j0, k) + r0 * load(scratch, _POINT, k))
 
 
-@kernel
+@partial(kernel, inline="always")
 def _step(
-    theta: np.ndarray, sample: int, alpha: np.ndarray, momentum: float, scratch: np.ndarray
+    theta: np.ndarray,
+    sample: int,
+    alpha: np.ndarray,
+    momentum: float,
+    width: int,
+    scratch: np.ndarray,
 ) -> tuple[float, float]:
     """Take the EM step from the extrapolated point, and extrapolate again.
 
     Returns the squared length of the move, and a number that is negative if momentum overshot.
     """
-    width = theta.shape[1]
     mass = moved = alignment = splat(0)
     for k in range(0, width, LANES):
         expected = load(scratch, _POINT, k) * load(scratch, _GRADIENT, k) + load(alpha, 0, k)
