@@ -129,7 +129,7 @@ def kl_gradient(affinities: sparse.csr_array, places: np.ndarray) -> np.ndarray:
     closeness = np.hstack([places, lengths + 1, ones]) @ np.hstack([-2 * places, ones, lengths]).T
     np.reciprocal(closeness, out=closeness)
     np.fill_diagonal(closeness, 0)
-    total = closeness.sum()
+    total = (closeness @ ones).sum()
     rows = np.repeat(np.arange(len(places)), np.diff(affinities.indptr))
     pull = affinities.copy()
     pull.data *= closeness[rows, affinities.indices]

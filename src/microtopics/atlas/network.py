@@ -56,15 +56,21 @@ class Network:
         `loss_gradient` takes the outputs and returns the loss's gradient with respect to them.
         """
         hidden = []
-        values = _times(inputs, self.weights[0]) + self.biases[0]
+        if isinstance(inputs, np.ndarray):
+            values = inputs.astype(np.float32, copy=False) @ self.weights[0]
+        else:
+            values = _times(inputs, self.weights[0])
+        values += self.biases[0]
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             hidden.append(np.maximum(values, 0, out=values))
-            values = values @ weights + bias
+            values = values @ weights
+            values += bias
         delta = loss_gradient(values).astype(np.float32, copy=False)
         for_weights, for_biases = [], [delta.sum(axis=0)]
         for weights, values in zip(self.weights[:0:-1], hidden[::-1], strict=True):
             for_weights.append(values.T @ delta)
-            delta = (delta @ weights.T) * (values > 0)
+            delta = delta @ weights.T
+            delta *= values > 0
             for_biases.append(delta.sum(axis=0))
         for_weights.append(_transposed_times(inputs, delta))
         return [*for_weights[::-1], *for_biases[::-1]]

@@ -70,7 +70,7 @@ def oklab(colours: Sequence[str]) -> np.ndarray:
 
 
 def _squared_distances(points: np.ndarray, point: np.ndarray) -> np.ndarray:
-    return np.square(points - point) @ np.ones(3)
+    return np.square(points - point).sum(axis=1)
 
 
 @cache
@@ -82,4 +82,4 @@ def _candidates() -> tuple[list[str], np.ndarray]:
     points = oklab(names)
     lightness, chroma = points[:, 0], np.hypot(points[:, 1], points[:, 2])
     kept = np.flatnonzero((abs(lightness - 0.61) < 0.29) & (abs(chroma - 0.13) < 0.07))
-    return [names[at] for at in kept], points[kept]
+    return [names[at] for at in kept], np.asfortranarray(points[kept])

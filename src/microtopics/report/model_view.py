@@ -91,7 +91,8 @@ def _largest(shares: np.ndarray, least: float, top: int) -> list[list[tuple[int,
 def _nearest(bits: np.ndarray) -> list[list[tuple[int, float]]]:
     """For each topic, its nearest others and their divergences."""
     count = min(_NEAR_TOPICS, len(bits) - 1)
-    others = np.argsort(bits + np.diag(np.full(len(bits), np.inf)), axis=1)[:, :count]
+    apart = bits + np.diag(np.full(len(bits), np.inf))
+    others = np.argpartition(apart, range(count or 1), axis=1)[:, :count]
     gaps = np.take_along_axis(bits, others, axis=1).astype(float).round(3)
     return [
         list(zip(*row, strict=True)) for row in zip(others.tolist(), gaps.tolist(), strict=True)

@@ -185,20 +185,34 @@ def _blend(
 @vector_kernel
 def _regress(seen: np.ndarray, profiles: np.ndarray, alpha: np.ndarray, limit: float) -> None:
     """Move `alpha` to the Huber fit of log(seen + limit) by log(profiles @ alpha + limit)."""
+    by_source, floor = np.ascontiguousarray(profiles.T), np.float32(limit)
+    fitted, weights, pulls = np.empty((3, len(seen)), np.float32)
     for turn in range(_ROUNDS):
-        bound = 1.2 - turn / _ROUNDS
-        pulls, totals = np.zeros(len(alpha)), np.full(len(alpha), 1e-12)
-        for taxon in range(len(seen)):
-            fitted = limit
-            for i in range(len(alpha)):
-                fitted += alpha[i] * profiles[taxon, i]
-            residual = min(max(np.log((seen[taxon] + limit) / fitted), -bound), bound)
-            weight = np.sqrt(np.sqrt(fitted)) / fitted
-            for i in range(len(alpha)):
-                pulls[i] += weight * profiles[taxon, i] * residual
-                totals[i] += weight * profiles[taxon, i]
+        bound = np.float32(np.exp(1.2 - turn / _ROUNDS))
+        fitted[:] = floor
         for i in range(len(alpha)):
-            alpha[i] = min(alpha[i] * np.exp(1.5 * pulls[i] / totals[i]), 2)
+            for taxon in range(len(seen)):
+                fitted[taxon] += alpha[i] * by_source[i, taxon]
+        for taxon in range(len(seen)):
+            ratio = min(max((seen[taxon] + floor) / fitted[taxon], np.float32(1) / bound), bound)
+            weights[taxon] = np.sqrt(np.sqrt(fitted[taxon])) / fitted[taxon]
+            pulls[taxon] = weights[taxon] * _log_near_one(ratio)
+        for i in range(len(alpha)):
+            pull, total = np.float32(0), np.float32(1e-12)
+            for taxon in range(len(seen)):
+                pull += pulls[taxon] * by_source[i, taxon]
+                total += weights[taxon] * by_source[i, taxon]
+            alpha[i] = min(alpha[i] * np.exp(1.5 * pull / total), 2)
+
+
+@vector_kernel
+def _log_near_one(ratio: np.float32) -> np.float32:
+    """The logarithm from 0.3 to 3.4, by a series: a loop that calls `np.log` is not vectorised."""
+    one = np.float32(1)
+    z, series = (ratio - one) / (ratio + one), np.float32(0)
+    for power in range(15, 0, -2):
+        series = series * z * z + np.float32(2 / power)
+    return z * series
 
 
 @vector_kernel
@@ -208,22 +222,27 @@ def _add_sums(
     """For each source, the histograms and totals that `fit_sources` unpacks."""
     products = np.full((len(alpha), 2, 3), 1e-20)
     for taxon in range(len(seen)):
-        fitted = (alpha * profiles[taxon]).sum() + 1e-30
+        fitted = 1e-30
+        for i in range(len(alpha)):
+            fitted += alpha[i] * profiles[taxon, i]
         ratio = (seen[taxon] + limit) / (fitted + limit)
         at = np.searchsorted(_EDGES, np.log(ratio))
         for i in range(len(alpha)):
-            own = alpha[i] * profiles[taxon, i]
+            if profiles[taxon, i] == 0:
+                continue
+            own, root = alpha[i] * profiles[taxon, i], np.sqrt(np.sqrt(np.sqrt(profiles[taxon, i])))
             part = own / fitted
             # A taxon tells of a source if it would be detected, and no other source hides it.
             weight = part * own / (own + 2 * limit)
-            sums[i, at] += weight * profiles[taxon, i] ** 0.125
+            sums[i, at] += weight * root
             sums[i, _N_BINS + at] += part * seen[taxon]
-            sums[i, -7] += weight * profiles[taxon, i] ** 0.125 * (seen[taxon] == 0)
+            sums[i, -7] += weight * root * (seen[taxon] == 0)
             sums[i, -6] += weight
-            sums[i, -5] += weight * profiles[taxon, i] ** 0.125 * part
+            sums[i, -5] += weight * root * part
             sums[i, -4] += part * seen[taxon] / (1 + (ratio / _EXCESS) ** 2)
-            for j, power in enumerate((0.5, 0.2)):
-                found, known = (part * seen[taxon]) ** power, profiles[taxon, i] ** power
+            for j, power in enumerate((np.float32(0.5), np.float32(0.2))):
+                found = np.float32(part * seen[taxon]) ** power if seen[taxon] else 0.0
+                known = profiles[taxon, i] ** power
                 products[i, j, 0] += found * known
                 products[i, j, 1] += found * found
                 products[i, j, 2] += known * known
@@ -259,8 +278,9 @@ def _fit(
         _regress(seen[known], profiles[known], alpha, limit)
         _add_sums(seen[known], profiles[known], alpha, limit, sums[first:last])
         for cell in range(starts[row], starts[row + 1]):
-            claims = alpha * profiles[columns[cell]]
-            fitted = claims.sum() + 1e-30
+            profile, fitted = profiles[columns[cell]], 1e-30
+            for i in range(len(alpha)):
+                fitted += alpha[i] * profile[i]
             expected[cell] = 1 / (1 + ((values[cell] + limit) / (fitted + limit) / _EXCESS) ** 2)
             for i in range(len(alpha)):
-                parts[cell, sources[first + i]] = values[cell] * claims[i] / fitted
+                parts[cell, sources[first + i]] = values[cell] * alpha[i] * profile[i] / fitted
