@@ -130,7 +130,7 @@ def test_every_column_and_lost_sample_is_accounted_for(rng, said):
     }
     counts = found.columns[["tested", "missing", "in_small_groups"]]
     assert counts.loc[["age", "diet"]].to_numpy().tolist() == [[28, 3, 0], [29, 1, 1]]
-    for words in ("'constant'", "'empty'", "'>89'", "not in the metadata: '30'", "diet (1)"):
+    for words in ("'constant'", "'empty'", "'>89'", "not in the metadata: '30'", "'diet' (1)"):
         assert any(words in text for text in said), words
 
 

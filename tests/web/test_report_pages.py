@@ -57,8 +57,8 @@ def test_a_table_has_every_row_and_sorts_filters_and_links(page, tmp_path):
     page.get_by_role("link", name="s #950").click()
     expect(page.locator("tr[aria-current]")).to_contain_text("s #950")
     expect(page.locator("tr[aria-current]")).to_be_in_viewport()
-    page.locator(".scroll").evaluate("async (box) => box.scrollTo(0, 1e6)")
-    page.locator(".scroll").press("End")
+    # Each arrival at the end draws one more batch of rows.
+    page.locator(".scroll").evaluate("(box) => setInterval(() => box.scrollTo(0, 1e6), 50)")
     expect(page.locator("tbody tr")).to_have_count(1000)
 
 

@@ -254,11 +254,9 @@ def _announce(account: pd.DataFrame, design: Design) -> None:
     }
     for cause, words in causes.items():
         counts = account.loc[tested, cause].dropna()
-        if len(left := counts[counts > 0]):
-            most = f"{'at most ' * (len(left) > 1)}{left.max():,}"
-            note(
-                f"Samples {words} ({most}) were left out of the tests of {listing(left.index, 8)}."
-            )
+        if left := [f"{name!r} ({count:,})" for name, count in counts.items() if count]:
+            more = f" and {len(left) - 8:,} more columns" * (len(left) > 8)
+            note(f"Samples {words} were left out of the tests of {', '.join(left[:8])}{more}.")
     larger = account[tested & ~account["unit"].isin(["", design.subjects.name])]
     for unit, rows in larger.groupby("unit", sort=False):
         note(
