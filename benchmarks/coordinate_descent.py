@@ -1,8 +1,9 @@
 """The algorithm of the R package fastTopics, written anew as a peer. It is not that package.
 
 Counts are Poisson with mean L Fᵀ. An iteration makes four sweeps of co-ordinate descent over each
-row of L and then of F, and extrapolates both. It starts from our cluster means and ten of our
-accelerated passes, where the package starts from Topic-SCORE and a hundred steps of plain EM.
+row of L and then of F, and extrapolates both. It starts from our seeds, a fifth of them single
+taxa as suits it best, and ten of our accelerated passes. The package starts from Topic-SCORE and a
+hundred steps of plain EM.
 """
 
 import time
@@ -71,7 +72,7 @@ def iterations(counts: sparse.csr_array, k: int, seed: int) -> Iterator[tuple[fl
     started, by_taxon = time.perf_counter(), counts.T.tocsr()
     data = Data.of(Corpus(counts), Settings(k))
     descent = Descent(data, Settings(k))
-    state = descent.begin(first_topics(data, k, np.random.default_rng(seed)))
+    state = descent.begin(first_topics(data, k, np.random.default_rng(seed), n_single=k // 5))
     state = descent.run(state, _EM_PASSES)
     loadings, factors = descent.shards.collect(state.theta)[:, :k] * data.total, state.topics
     loadings, factors = (np.ascontiguousarray(one, np.float32) for one in (loadings, factors))

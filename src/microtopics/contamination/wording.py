@@ -12,8 +12,3 @@ def percent(share: float) -> str:
     if 0 < share < 1e-4:
         return "under 0.01%"
     return f"{share:.0%}" if share >= 0.0995 else f"{100 * share:.2g}%"
-
-
-def counted(number: int, noun: str) -> str:
-    """``1 sample`` or ``1,200 samples``."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -24,6 +24,11 @@ def listing(values: Iterable[object], most: int = 5) -> str:
     return f"{shown} and {more:,} more" if more else shown
 
 
+def counted(number: int, noun: str) -> str:
+    """``1 sample`` or ``1,200 samples``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def is_interrupt(error: BaseException | None) -> bool:
     """Whether Ctrl-C is behind an error. One that lands as a kernel returns is a SystemError."""
     while isinstance(error, SystemError):

@@ -10,8 +10,7 @@ from scipy import sparse
 
 from microtopics.contamination.cleaning import Contamination, find_contaminants
 from microtopics.contamination.evidence import leading_contaminants
-from microtopics.contamination.wording import counted
-from microtopics.core.errors import InputError, LimitError
+from microtopics.core.errors import InputError, LimitError, counted
 from microtopics.core.executor import workers
 from microtopics.core.files import PathLike
 from microtopics.core.progress import note, step

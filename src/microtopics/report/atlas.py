@@ -7,11 +7,11 @@ import pandas as pd
 from microtopics.atlas.atlas import Atlas
 from microtopics.atlas.corpus import STUDY_WEIGHT
 from microtopics.atlas.relations import environment_topics
+from microtopics.core.errors import counted
 from microtopics.core.progress import Message
 from microtopics.report.model_view import model_view, samples_view
 from microtopics.report.page import Section, render_page
 from microtopics.report.payload import to_json
-from microtopics.report.place.summary import counted
 from microtopics.report.privacy import Holds
 from microtopics.report.references import cite
 

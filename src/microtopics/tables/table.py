@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from microtopics.core.errors import InputError
+from microtopics.core.errors import InputError, counted
 from microtopics.tables.features import ID_MARK, Features, add_columns, disjoint, split_labels
 from microtopics.tables.frames import contents_of
 from microtopics.tables.ids import SERIAL, refuse_repeats
@@ -121,11 +121,11 @@ class Table:
         >>> table.summary()
         '2 samples × 2 features, median 1,000 reads, with lineages'
         """
-        counted = self.reads[~np.isnan(self.reads)]
+        known = self.reads[~np.isnan(self.reads)]
         return ", ".join(
             [
-                "{:,} samples × {:,} features".format(*self.shape),
-                f"median {np.median(counted):,.0f} reads" if len(counted) else "relative amounts",
+                " × ".join(map(counted, self.shape, ("sample", "feature"))),
+                f"median {np.median(known):,.0f} reads" if len(known) else "relative amounts",
                 "with lineages" if self.has_lineages else "no lineages",
             ]
         )

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from microtopics.contamination.wording import counted, percent
+from microtopics.contamination.wording import percent
+from microtopics.core.errors import counted
 from microtopics.core.progress import Message
 from microtopics.core.sparse import scale_rows
 from microtopics.quality.check import RunCheck

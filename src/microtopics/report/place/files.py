@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from microtopics.atlas.atlas import Atlas
 from microtopics.atlas.placement import Placement
+from microtopics.core.errors import counted
 from microtopics.core.progress import Message
 from microtopics.report.folder import Content
 from microtopics.report.model_view import model_view, samples_view
 from microtopics.report.page import Remark, Section, render_page
 from microtopics.report.payload import to_json
 from microtopics.report.place.methods import methods
-from microtopics.report.place.summary import counted, flags, overview
+from microtopics.report.place.summary import flags, overview
 from microtopics.report.place.view import placed_view
 from microtopics.report.privacy import shareable
 from microtopics.tables.columns import column

@@ -2,7 +2,7 @@
 
 from microtopics.atlas.model import AtlasModel
 from microtopics.atlas.placement import Placement
-from microtopics.report.place.summary import counted
+from microtopics.core.errors import counted
 from microtopics.report.references import cite
 from microtopics.topics.topics import topics_of
 

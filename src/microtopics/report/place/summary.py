@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from microtopics.atlas.placement import Placement
-from microtopics.core.errors import listing
+from microtopics.core.errors import counted, listing
 from microtopics.topics.topics import topics_of
 
 # Novelty is a quantile, so one in twenty samples like the atlas's own is above this.
@@ -117,11 +117,6 @@ def summary(placement: Placement) -> list[str]:
         f"{text}: {counted(len(rows), 'sample')} ({listing(ids[rows], 3)})."
         for text, _, rows in flags(placement)
     ]
-
-
-def counted(count: int, noun: str) -> str:
-    """``1 sample`` or ``2,000 samples``."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _rows(mask: pd.Series) -> list[int]:
