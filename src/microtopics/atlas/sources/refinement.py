@@ -185,7 +185,7 @@ def _blend(
 @vector_kernel
 def _regress(seen: np.ndarray, profiles: np.ndarray, alpha: np.ndarray, limit: float) -> None:
     """Move `alpha` to the Huber fit of log(seen + limit) by log(profiles @ alpha + limit)."""
-    by_source, floor = np.ascontiguousarray(profiles.T), np.float32(limit)
+    by_source, floor = profiles.T.copy(), np.float32(limit)
     fitted, weights, pulls = np.empty((3, len(seen)), np.float32)
     for turn in range(_ROUNDS):
         bound = np.float32(np.exp(1.2 - turn / _ROUNDS))
@@ -226,7 +226,9 @@ def _add_sums(
         for i in range(len(alpha)):
             fitted += alpha[i] * profiles[taxon, i]
         ratio = (seen[taxon] + limit) / (fitted + limit)
-        at = np.searchsorted(_EDGES, np.log(ratio))
+        at, log = 0, np.log(ratio)
+        for edge in _EDGES:
+            at += edge < log
         for i in range(len(alpha)):
             if profiles[taxon, i] == 0:
                 continue
@@ -246,9 +248,24 @@ def _add_sums(
                 products[i, j, 0] += found * known
                 products[i, j, 1] += found * found
                 products[i, j, 2] += known * known
-    sums[:, -10], sums[:, -9], sums[:, -8] = alpha, alpha.sum(), limit
-    sums[:, -3] = max(1 - seen.sum(), 0)
-    sums[:, -2:] = products[:, :, 0] / np.sqrt(products[:, :, 1] * products[:, :, 2])
+    for i in range(len(alpha)):
+        sums[i, -10], sums[i, -9], sums[i, -8] = alpha[i], alpha.sum(), limit
+        sums[i, -3] = max(1 - seen.sum(), 0)
+        for j in range(2):
+            sums[i, j - 2] = products[i, j, 0] / np.sqrt(products[i, j, 1] * products[i, j, 2])
+
+
+@vector_kernel
+def _of_sources(seen: np.ndarray, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the taxa that some source has. Indexing by a mask takes seconds to compile."""
+    kept_seen, kept_profiles, count = np.empty_like(seen), np.empty_like(profiles), 0
+    for taxon in range(len(seen)):
+        kept_seen[count], known = seen[taxon], False
+        for i in range(profiles.shape[1]):
+            kept_profiles[count, i] = profiles[taxon, i]
+            known |= profiles[taxon, i] > 0
+        count += known
+    return kept_seen[:count], kept_profiles[:count]
 
 
 @vector_kernel
@@ -273,10 +290,13 @@ def _fit(
         for cell in range(starts[row], starts[row + 1]):
             seen[columns[cell]] += values[cell]
             limit = min(limit, values[cell])
-        limit = min(max(limit, (alpha * limits[sources[first:last]]).sum(), 2e-5), 0.003)
-        known = np.flatnonzero(profiles.sum(axis=1))
-        _regress(seen[known], profiles[known], alpha, limit)
-        _add_sums(seen[known], profiles[known], alpha, limit, sums[first:last])
+        of_sources = 0.0
+        for i in range(len(alpha)):
+            of_sources += alpha[i] * limits[sources[first + i]]
+        limit = min(max(limit, of_sources, 2e-5), 0.003)
+        seen, known = _of_sources(seen, profiles)
+        _regress(seen, known, alpha, limit)
+        _add_sums(seen, known, alpha, limit, sums[first:last])
         for cell in range(starts[row], starts[row + 1]):
             profile, fitted = profiles[columns[cell]], 1e-30
             for i in range(len(alpha)):
