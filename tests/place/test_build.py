@@ -216,6 +216,19 @@ def test_a_learned_tracker_without_a_vote_still_gives_its_answers():
     assert placed.mixtures["source"].to_dict() == expected["verdicts"]
 
 
+@pytest.mark.filterwarnings("ignore:No results for 3")
+def test_explaining_a_few_samples_at_a_time_gives_the_same_atlas(run, monkeypatch):
+    counts = run.counts.tolil()
+    counts[:3] = 0
+    table = replace(run, counts=counts.tocsr())
+    whole = mt.Atlas.fit(table, label="source")
+    monkeypatch.setattr("microtopics.atlas.build._SLAB", 3)
+    monkeypatch.setattr("microtopics.atlas.embedding._BLOCK", 5)
+    in_slabs = mt.Atlas.fit(table, label="source")
+    np.testing.assert_array_equal(in_slabs.shares, whole.shares)
+    np.testing.assert_array_equal(in_slabs.packed_points, whole.packed_points)
+
+
 def test_the_command_compares_a_range_of_k(command, example, tmp_path):
     inputs = example / "samples.tsv", "--metadata", example / "samples_metadata.tsv"
     result = command("atlas", *inputs, "--text", "description", "-k", "3:6", "-o", tmp_path)

@@ -1,7 +1,7 @@
 """Learning an atlas from a table and its metadata."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -32,6 +32,7 @@ from microtopics.tables.align.taxa import Matched, Taxa
 from microtopics.tables.table import Table, as_table, parse_rank
 from microtopics.topics.fitting import training_rows
 from microtopics.topics.settings import Settings
+from microtopics.topics.topics import Topics
 
 # Beyond this many samples, their amounts would make the file slow to open.
 MAX_WITH_COUNTS = 100_000
@@ -39,6 +40,7 @@ MAX_WITH_COUNTS = 100_000
 # Unless a number is asked for, samples × topics are kept near this, to bound the memory.
 _USUAL_SHARES = 40_000_000
 _MAX_FLAT_TOPICS = 200
+_SLAB = 20_000
 
 Model = TypeVar("Model", bound=AtlasModel)
 
@@ -136,7 +138,7 @@ def build(cls: type[Model], table: Any, options: BuildOptions) -> Build[Model]:
             total, most = None if options.n_topics is None else k, _most_topics(len(table))
             topics = fit_nested(training, taxa, readouts.labels, total, most, settings, sketches)
             step("Explaining the atlas's own samples")
-            nested = Nesting(topics, readouts.apply(matched)).shares()
+            nested = _nested_shares(topics, readouts, matched)
             learned = matched.counts[training.rows]
             embedding = Embedding.fit(learned, taxa, training.weights, seed=seed)
             points = embedding(matched.counts)
@@ -164,6 +166,16 @@ def build(cls: type[Model], table: Any, options: BuildOptions) -> Build[Model]:
             training=_record(options, sketches),
         )
     return Build(atlas, matched, samples.join(places), shares, curve, paired)
+
+
+def _nested_shares(topics: Topics, readouts: SourceModel, matched: Matched) -> np.ndarray:
+    """Samples × topics, a slab at a time: the taxa behind all sources would outweigh the table."""
+    shares = np.empty((len(matched.samples), len(topics)))
+    for start in range(0, len(shares), _SLAB):
+        rows = slice(start, start + _SLAB)
+        slab = replace(matched, counts=matched.counts[rows], samples=matched.samples.iloc[rows])
+        shares[rows] = Nesting(topics, readouts.apply(slab)).shares()
+    return shares
 
 
 def enough_topics(perplexity: pd.Series) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from microtopics.core.container import Tree
+from microtopics.core.executor import thread_map
 from microtopics.core.sparse import scale_rows
 from microtopics.tables.align.taxa import Taxa
 from microtopics.taxonomy.names import RANKS
@@ -23,6 +24,7 @@ _COARSEST_RANK = RANKS.index("order")
 _OVERSAMPLING = 16
 _POWER_ITERATIONS = 4
 _INT8_SCALE = 127
+_BLOCK = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,13 @@ class Embedding:
 
     def __call__(self, counts: sparse.csr_array) -> np.ndarray:
         """Samples × components: unit vectors in 127ths, as int8. An empty sample gets zeros."""
-        scores = _roots(counts, self.clades) @ self.axes.astype(np.float32)
-        return np.rint(_INT8_SCALE * unit_rows(scores)).astype(np.int8)
+        axes = self.axes.astype(np.float32)
+
+        def points(start: int) -> np.ndarray:
+            scores = _roots(counts[start : start + _BLOCK], self.clades) @ axes
+            return np.rint(_INT8_SCALE * unit_rows(scores)).astype(np.int8)
+
+        return np.vstack(thread_map(points, range(0, max(counts.shape[0], 1), _BLOCK)))
 
     def to_tree(self) -> Tree:
         return {"starts": self.clades.indptr, "clades": self.clades.indices, "axes": self.axes}
