@@ -89,7 +89,7 @@ def related_samples(table: Table) -> np.ndarray:
     """Whose each sample is, if a column's name plainly says so; else ``""``."""
     for name in table.metadata.columns:
         if plain(name).removesuffix("id") in _PEOPLE:
-            note(f"What samples with one value in column {name!r} share is not called a leak.")
+            note(f"Samples with the same {name!r} are expected to be alike, and are never a leak.")
             with quiet():
                 return columns.labels(table, name).to_numpy()
     return np.full(len(table), "", dtype=object)

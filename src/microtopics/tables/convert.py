@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Unpack
 
+from microtopics.core.errors import counted
 from microtopics.core.files import PathLike, refuse_overwrite
 from microtopics.core.progress import note, step
 from microtopics.tables.io.read import ReadOptions, load_table
@@ -63,7 +64,8 @@ def convert_table(
         note("The features have no lineages, so they keep their ids.")
     if out is not None:
         write_table(converted, out)
-        step(f"Wrote {len(converted.feature_ids):,} rows to {out}")
+        samples, features = map(counted, converted.shape, ("sample", "feature"))
+        step(f"Wrote {samples} × {features} to {out}")
     return converted
 
 
