@@ -156,7 +156,8 @@ def mixed_in_pairs(
     references: References, n: int, rng: np.random.Generator
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """`n` samples, every other one a mixture of two, and their true shares of each source."""
-    first, second = rng.choice(len(references), (2, n), p=references.weights(collectors=0))
+    # Collecting places are mixtures already, so they are drawn only if there is nothing else.
+    first, second = rng.choice(len(references), (2, n), p=references.weights(collectors=1e-9))
     parts = np.arange(n) % 2 * rng.uniform(0, 0.5, n)
     ones = np.append(1 - parts, parts), (np.tile(np.arange(n), 2), np.append(first, second))
     mixer = sparse.csr_array(ones, (n, len(references)))
