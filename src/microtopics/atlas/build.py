@@ -1,7 +1,7 @@
 """Learning an atlas from a table and its metadata."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -173,8 +173,7 @@ def _nested_shares(topics: Topics, readouts: SourceModel, matched: Matched) -> n
     shares = np.empty((len(matched.samples), len(topics)))
     for start in range(0, len(shares), _SLAB):
         rows = slice(start, start + _SLAB)
-        slab = replace(matched, counts=matched.counts[rows], samples=matched.samples.iloc[rows])
-        shares[rows] = Nesting(topics, readouts.apply(slab)).shares()
+        shares[rows] = Nesting(topics, readouts.apply(matched.take(rows))).shares()
     return shares
 
 

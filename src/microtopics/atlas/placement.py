@@ -15,6 +15,7 @@ from microtopics.atlas.nesting import Nesting
 from microtopics.atlas.resolution import coarse_samples, discounted, match_for_placing
 from microtopics.atlas.source_tables import source_intervals, source_taxa
 from microtopics.atlas.sources.estimates import SourceEstimates
+from microtopics.core.errors import counted
 from microtopics.core.executor import workers
 from microtopics.core.progress import step
 from microtopics.tables.align.taxa import MIN_READS, Matched
@@ -176,16 +177,15 @@ class Placement(Generic[Model]):
         >>> bool((low <= high).all(axis=None))
         True
         """
-        rows, shares = slice(first), self.topics.iloc[:first]
-        counts, samples = self.matched.counts[rows], self.matched.samples.iloc[rows]
-        matched = replace(self.matched, counts=counts, samples=samples)
+        matched, shares = self.matched.take(slice(first)), self.topics.iloc[:first]
         if self.nesting is None:
             return share_intervals(topics_of(self.model), matched, shares)
         ends = self.nesting.intervals(
             matched, lambda topics, part: share_intervals(topics, part, topics.shares(part.counts))
         )
         low, high = (pd.DataFrame(end, shares.index, shares.columns) for end in ends)
-        low.loc[samples["reads"].isna()] = high.loc[samples["reads"].isna()] = np.nan
+        uncounted = matched.samples["reads"].isna()
+        low.loc[uncounted] = high.loc[uncounted] = np.nan
         return low, high
 
     def neighbours(self) -> pd.DataFrame | None:
@@ -263,7 +263,7 @@ def place(
     table, topics = as_table(table), topics_of(model)
     with workers():
         traced = None if controls is None else trace_controls(table, meets(table, controls))
-        step(f"Placing {len(table):,} sample{'' if len(table) == 1 else 's'}")
+        step(f"Placing {counted(len(table), 'sample')}")
         matched = match_for_placing(topics, table, min_reads, optional=traced is not None)
         coarse = coarse_samples(table, matched, topics)
         if isinstance(model, AtlasModel):

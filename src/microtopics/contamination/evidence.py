@@ -9,6 +9,7 @@ from scipy import sparse
 
 from microtopics.contamination.predictors import Predictors
 from microtopics.contamination.wording import percent
+from microtopics.core.errors import counted
 from microtopics.tables.features import add_columns
 from microtopics.tables.table import Table
 
@@ -119,7 +120,7 @@ def _reasons(row: Any, n_blanks: int, n_laboratories: int) -> Iterator[str]:
             f"{percent(row.in_samples)} in the samples"
         )
     else:
-        where = f"in {row.samples:,} sample{'' if row.samples == 1 else 's'}"
+        where = f"in {counted(row.samples, 'sample')}"
         yield f"{where} and no blank" if n_blanks else where
         if row.removed and not row.by_hand and not row.with_contaminants >= _CLEAR_TREND:
             yield "removed where it occurs along with other contaminants"

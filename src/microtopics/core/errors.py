@@ -1,6 +1,6 @@
 """The errors that a user can cause, and can mend."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 
@@ -16,10 +16,13 @@ class MicrotopicsWarning(UserWarning):
     """Something about the data or the fit that the user should know."""
 
 
-def listing(values: Iterable[object], most: int = 5) -> str:
-    """Quote the first few values for a message: ``'a', 'b' and 7 more``."""
+def listing(values: Iterable[object], most: int = 5, show: Callable[[str], str] = repr) -> str:
+    """Quote the first few values for a message: ``'a', 'b' and 7 more``.
+
+    For phrases that are worded already, `show` is ``str``.
+    """
     rest = iter(values)
-    shown = ", ".join(repr(str(value)) for value in islice(rest, most))
+    shown = ", ".join(show(str(value)) for value in islice(rest, most))
     more = sum(1 for _ in rest)
     return f"{shown} and {more:,} more" if more else shown
 

@@ -93,11 +93,11 @@ def warn_of_confounders(found: pd.DataFrame, label: str) -> None:
     if len(strong):
         parts = (
             f"{name if name == DEPTH else f'column {name!r}'} (AUC {auc:.2f} alone)"
-            for name, auc in strong.head(_MAX_NAMED).items()
+            for name, auc in strong.items()
         )
-        more = f" and {len(strong) - _MAX_NAMED} more" * (len(strong) > _MAX_NAMED)
+        names = listing(parts, _MAX_NAMED, show=str)
         progress.warn(
-            f"Column {label!r} is confounded with {', '.join(parts)}{more}. A difference between "
+            f"Column {label!r} is confounded with {names}. A difference between "
             "the groups may be due to that."
         )
 

@@ -216,15 +216,22 @@ def _log_near_one(ratio: np.float32) -> np.float32:
 
 
 @vector_kernel
+def _predicted(alpha: np.ndarray, profile: np.ndarray) -> float:
+    """One taxon's share of the sink, from its share of each source. It is never quite 0."""
+    fitted = 1e-30
+    for i in range(len(alpha)):
+        fitted += alpha[i] * profile[i]
+    return fitted
+
+
+@vector_kernel
 def _add_sums(
     seen: np.ndarray, profiles: np.ndarray, alpha: np.ndarray, limit: float, sums: np.ndarray
 ) -> None:
     """For each source, the histograms and totals that `fit_sources` unpacks."""
     products = np.full((len(alpha), 2, 3), 1e-20)
     for taxon in range(len(seen)):
-        fitted = 1e-30
-        for i in range(len(alpha)):
-            fitted += alpha[i] * profiles[taxon, i]
+        fitted = _predicted(alpha, profiles[taxon])
         ratio = (seen[taxon] + limit) / (fitted + limit)
         at, log = 0, np.log(ratio)
         for edge in _EDGES:
@@ -298,9 +305,8 @@ def _fit(
         _regress(seen, known, alpha, limit)
         _add_sums(seen, known, alpha, limit, sums[first:last])
         for cell in range(starts[row], starts[row + 1]):
-            profile, fitted = profiles[columns[cell]], 1e-30
-            for i in range(len(alpha)):
-                fitted += alpha[i] * profile[i]
+            profile = profiles[columns[cell]]
+            fitted = _predicted(alpha, profile)
             expected[cell] = 1 / (1 + ((values[cell] + limit) / (fitted + limit) / _EXCESS) ** 2)
             for i in range(len(alpha)):
                 parts[cell, sources[first + i]] = values[cell] * alpha[i] * profile[i] / fitted

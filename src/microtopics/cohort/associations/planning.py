@@ -255,8 +255,8 @@ def _announce(account: pd.DataFrame, design: Design) -> None:
     for cause, words in causes.items():
         counts = account.loc[tested, cause].dropna()
         if left := [f"{name!r} ({count:,})" for name, count in counts.items() if count]:
-            more = f" and {len(left) - 8:,} more columns" * (len(left) > 8)
-            note(f"Samples {words} were left out of the tests of {', '.join(left[:8])}{more}.")
+            names = listing(left, 8, show=str) + " columns" * (len(left) > 8)
+            note(f"Samples {words} were left out of the tests of {names}.")
     larger = account[tested & ~account["unit"].isin(["", design.subjects.name])]
     for unit, rows in larger.groupby("unit", sort=False):
         note(

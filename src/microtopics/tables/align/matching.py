@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +51,10 @@ class Matched:
     def trainable(self) -> np.ndarray:
         """Mask of the samples that are deep enough to learn from."""
         return (self.samples["status"] == "ok").to_numpy()
+
+    def take(self, rows: slice) -> "Matched":
+        """Some consecutive samples."""
+        return replace(self, counts=self.counts[rows], samples=self.samples.iloc[rows])
 
 
 class NameIndex:
